@@ -1,0 +1,157 @@
+"""What each kind of block implements."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, NamedTuple, Self, TypeVar
+
+import torch
+from PIL.Image import Image
+from torch import Tensor
+
+from classification.blocks import Spec
+from classification.data.sample import Sample
+from classification.report import Exhibit
+from classification.runtime import Runtime
+
+S = TypeVar("S", bound=Spec)
+
+
+@dataclass(frozen=True)
+class Points:
+    """The local descriptors of a batch of images, packed image after image."""
+
+    values: Tensor  # (points, dimensions)
+    positions: Tensor  # (points, 2): y and x as shares of the image's height and width, in [0, 1)
+    owners: Tensor  # (points,): the image that each belongs to, ascending
+    n_images: int  # an image may own no points
+
+
+class Fold(NamedTuple):
+    """Row numbers of one inner fold."""
+
+    train: Tensor
+    valid: Tensor
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What is known about the rows that a block is fitted on."""
+
+    targets: Tensor  # (rows,): indices into `classes`; a class may have no row
+    groups: Tensor  # (rows,): rows of one group must never validate each other
+    classes: Sequence[str]
+    reserved: Fold | None = None  # if a network was trained: the rows it saw and did not see
+
+    def __getitem__(self, rows: Tensor) -> "Labels":
+        return Labels(self.targets[rows], self.groups[rows], self.classes)
+
+
+class Block(Generic[S]):
+    """A block keeps all that it learns in tensors whose names end in an underscore."""
+
+    def __init__(self, spec: S, runtime: Runtime, seed: int = 0) -> None:
+        self.spec = spec
+        self.runtime = runtime
+        self.seed = seed
+        self.device = torch.device(runtime.device)
+
+    def state(self) -> dict[str, Tensor]:
+        return {name: value for name, value in vars(self).items() if name.endswith("_")}
+
+    def load_state(self, state: dict[str, Tensor]) -> Self:
+        vars(self).update(
+            {name: value.to(self.device) for name, value in state.items() if name.endswith("_")}
+        )
+        return self
+
+    def exhibits(self) -> list[Exhibit]:
+        """What to show of the fit. Called right after `fit`, never after `load_state`."""
+        return []
+
+
+class Descriptor(Block[S]):
+    batch_size = 32
+    weights: Path  # set before use if the spec is `pretrained`: the folder with its files
+
+    def transform(self, images: Sequence[Image]) -> Tensor | Points:
+        """Describe images of mode L or RGB and any sizes, each independently of the others.
+
+        Gives finite float32 on the block's device: (images, features), or `Points` if local.
+        """
+        raise NotImplementedError
+
+    def transform_outputs(self, images: Sequence[Image], specs: Sequence[S]) -> list[Tensor | Points]:
+        """Describe the images for each of `specs`, which differ from `spec` only in `output`."""
+        return [self.transform(images)] * len(specs)
+
+    def transform_columns(self, images: Sequence[Image], columns: Sequence[int]) -> Tensor:
+        """Only these features, (images, columns). Override it where that saves work."""
+        vectors = self.transform(images)
+        assert isinstance(vectors, Tensor)
+        return vectors[:, list(columns)]
+
+    def names(self, spec: S) -> list[str]:
+        """A name for each feature of that output, where they have names."""
+        return []
+
+
+class Network(Descriptor[S]):
+    def fit(
+        self, train: Sequence[Sample], valid: Sequence[Sample], *, checkpoint: Path
+    ) -> Self:
+        """Learn from `train`, stop by `valid`, and resume from `checkpoint` if it exists."""
+        raise NotImplementedError
+
+
+class LocalEncoder(Block[S]):
+    def fit(self, sample: Points) -> Self:
+        raise NotImplementedError
+
+    def transform(self, points: Points) -> Tensor:
+        """(images, features)"""
+        raise NotImplementedError
+
+
+class Transformer(Block[S]):
+    """An encoder of vectors, or a selection: (rows, features) to (rows, other features)."""
+
+    def fit(self, features: Tensor, labels: Labels, names: Sequence[str]) -> Self:
+        """`names` has one entry for each feature."""
+        raise NotImplementedError
+
+    def transform(self, features: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def used_columns(self) -> list[int] | None:
+        """The only input features that `transform` reads; None if it reads all."""
+        return None
+
+
+class Fusion(Block[S]):
+    def fit(self, branches: dict[str, Tensor], labels: Labels) -> Self:
+        raise NotImplementedError
+
+    def transform(self, branches: dict[str, Tensor]) -> Tensor:
+        raise NotImplementedError
+
+
+class Rescorer(Block[S]):
+    def fit(
+        self,
+        context: Tensor,
+        labels: Labels,
+        names: Sequence[str],
+        folds: Sequence[Fold],
+        log_probabilities: Tensor,
+    ) -> Tensor:
+        """Learn to correct the classifier, and return its corrected validation scores.
+
+        `context` is (rows, features) of the spec's descriptor. `log_probabilities` and the result
+        are (validation rows, classes), for each fold's `valid` in turn.
+        """
+        raise NotImplementedError
+
+    def rescore(self, log_probabilities: Tensor, context: Tensor) -> Tensor:
+        """Scores, (images, classes), whose softmax gives the corrected probabilities."""
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""Descriptors that need no network."""

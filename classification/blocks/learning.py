@@ -1,0 +1,66 @@
+"""Fusion and classifiers."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from classification.blocks.spec import ClassifierSpec, FusionSpec
+
+Kernel = Literal["linear", "rbf", "chi2", "intersection"]
+
+
+class Concatenate(FusionSpec):
+    """Joins the branches' vectors end to end."""
+
+    kind: Literal["concatenate"] = "concatenate"
+    title = "Concatenate"
+    implementation = "classification.learning.fusion.Concatenation"
+
+    balance: bool = Field(
+        True, description="Give every branch the same total variance, however long it is."
+    )
+
+
+class Svm(ClassifierSpec):
+    """A support vector machine. Parameters left empty are tuned on training folds."""
+
+    kind: Literal["svm"] = "svm"
+    title = "Support vector machine"
+    implementation = "classification.learning.svm.SupportVectorMachine"
+
+    kernel: Kernel = Field("rbf", description="χ² and intersection are for histograms.")
+    cost: float | None = Field(None, gt=0, le=1e6, description="C, the price of a mistake.")
+    gamma: float | None = Field(
+        None,
+        gt=0,
+        le=100,
+        description="RBF and χ² use exp(−gamma × distance / mean training distance).",
+    )
+
+    @property
+    def needs_unsigned(self) -> bool:
+        return self.kernel in ("chi2", "intersection")
+
+
+class Logistic(ClassifierSpec):
+    """Multinomial logistic regression, also known as a softmax head."""
+
+    kind: Literal["logistic"] = "logistic"
+    title = "Logistic regression"
+    implementation = "classification.learning.logistic.LogisticRegression"
+
+    cost: float | None = Field(
+        None, gt=0, le=1e6, description="C, the inverse of the L2 penalty. Empty tunes it."
+    )
+
+
+class Knn(ClassifierSpec):
+    """Answers with the class whose training images are nearest in Euclidean distance."""
+
+    kind: Literal["knn"] = "knn"
+    title = "Nearest neighbours"
+    implementation = "classification.learning.neighbours.NearestNeighbours"
+
+    neighbours: int | None = Field(
+        None, ge=1, le=100, description="k, how many images vote. Empty tunes it."
+    )

@@ -1,0 +1,1 @@
+"""Trained networks, and the fusion and rescoring published with them."""

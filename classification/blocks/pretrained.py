@@ -1,0 +1,1 @@
+"""Descriptors that read a frozen, pretrained network."""

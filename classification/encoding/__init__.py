@@ -1,0 +1,1 @@
+"""Encoders: what is learnt over descriptors."""

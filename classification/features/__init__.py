@@ -1,0 +1,1 @@
+"""Descriptors: what is measured on one image."""

@@ -1,0 +1,1 @@
+"""From feature vectors to probabilities: fusion, selection, classifiers and context."""
