@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from classification.runtime import Runtime
+from classification.store import Store
+from tests.pictures import write_classes
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has an installation folder of its own."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    monkeypatch.setenv("SIGHTBENCH_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def runtime(home):
+    return Runtime(Store(home))
+
+
+@pytest.fixture
+def image_folder(tmp_path):
+    """Three classes of twelve images."""
+    return write_classes(tmp_path / "patterns")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("SIGHTBENCH_TEST_DATA")
+    if not folder:
+        pytest.skip("SIGHTBENCH_TEST_DATA names no folder with scene15, brodatz and flowers17")
+    return Path(folder)
