@@ -11,6 +11,7 @@ from classification.errors import InputError
 from classification.files import home
 from classification.recipe import AnyRecipe, recipe_from_data
 from classification.results import Predictions, Result
+from webapp.experiments.scheduled import Scheduled
 
 
 class Owned(models.Model):
@@ -19,7 +20,6 @@ class Owned(models.Model):
     owner = models.ForeignKey(
         django_settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
     )
-    created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         abstract = True
@@ -45,6 +45,7 @@ class Sweep(Owned):
     """Experiments that were submitted together, and are read and cancelled as one."""
 
     name = models.CharField(max_length=200)
+    created_at = models.DateTimeField(auto_now_add=True)
     study = models.CharField(max_length=50, blank=True)
     tables = models.JSONField(default=list, blank=True, help_text="The study's chosen tables.")
     benchmark = models.CharField(
@@ -61,18 +62,7 @@ class Sweep(Owned):
         return reverse("experiments:sweep", args=[self.pk])
 
 
-class Status(models.TextChoices):
-    QUEUED = "queued"
-    RUNNING = "running"
-    DONE = "done"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
-
-
-ACTIVE = (Status.QUEUED, Status.RUNNING)
-
-
-class Experiment(Owned):
+class Experiment(Owned, Scheduled):
     """One frozen recipe, on one split of one version of a data set."""
 
     name = models.CharField(max_length=200)
@@ -99,12 +89,6 @@ class Experiment(Owned):
     refit_of = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="refits"
     )
-
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
-    error = models.TextField(blank=True)
-    candidates = models.JSONField(default=list, blank=True)
-    stop_requested = models.BooleanField(default=False, help_text="Keep auto's best so far.")
-    finished = models.DateTimeField(null=True, blank=True)
 
     accuracy = models.FloatField(null=True, blank=True)
     accuracy_low = models.FloatField(null=True, blank=True)
@@ -133,10 +117,6 @@ class Experiment(Owned):
 
     def get_absolute_url(self) -> str:
         return reverse("experiments:detail", args=[self.pk])
-
-    @property
-    def active(self) -> bool:
-        return self.status in ACTIVE
 
     @property
     def scored(self) -> bool:
