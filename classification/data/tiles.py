@@ -1,0 +1,17 @@
+"""Cutting images into square tiles."""
+
+from classification.data.sample import Box
+from classification.errors import InputError
+
+SMALLEST_TILE = 8  # pixels
+
+
+def tile_boxes(width: int, height: int, size: int) -> list[Box]:
+    """The whole tiles that fit, row by row from the top left; none if the image is smaller."""
+    if size < SMALLEST_TILE:
+        raise InputError(f"A tile must be at least {SMALLEST_TILE} pixels wide, not {size}")
+    return [
+        (left, top, left + size, top + size)
+        for top in range(0, height - size + 1, size)
+        for left in range(0, width - size + 1, size)
+    ]
