@@ -15,6 +15,7 @@ from classification.report import Exhibit
 from classification.runtime import Runtime
 
 S = TypeVar("S", bound=Spec)
+Setting = dict[str, float]  # values for the parameters that a recipe leaves to be tuned
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,15 @@ class Labels:
 
     def __getitem__(self, rows: Tensor) -> "Labels":
         return Labels(self.targets[rows], self.groups[rows], self.classes)
+
+    def counts(self) -> Tensor:
+        """(classes,): the rows that each has."""
+        return torch.bincount(self.targets, minlength=len(self.classes))
+
+    def weights(self, *, balanced: bool = True) -> Tensor:
+        """(rows,), of mean 1. If `balanced`, every class weighs the same in all."""
+        weights = self.counts()[self.targets].float() ** (-1 if balanced else 0)
+        return weights / weights.mean()
 
 
 class Block(Generic[S]):
@@ -81,7 +91,9 @@ class Descriptor(Block[S]):
         """
         raise NotImplementedError
 
-    def transform_outputs(self, images: Sequence[Image], specs: Sequence[S]) -> list[Tensor | Points]:
+    def transform_outputs(
+        self, images: Sequence[Image], specs: Sequence[S]
+    ) -> list[Tensor | Points]:
         """Describe the images for each of `specs`, which differ from `spec` only in `output`."""
         return [self.transform(images)] * len(specs)
 
@@ -97,9 +109,7 @@ class Descriptor(Block[S]):
 
 
 class Network(Descriptor[S]):
-    def fit(
-        self, train: Sequence[Sample], valid: Sequence[Sample], *, checkpoint: Path
-    ) -> Self:
+    def fit(self, train: Sequence[Sample], valid: Sequence[Sample], *, checkpoint: Path) -> Self:
         """Learn from `train`, stop by `valid`, and resume from `checkpoint` if it exists."""
         raise NotImplementedError
 
@@ -111,6 +121,10 @@ class LocalEncoder(Block[S]):
     def transform(self, points: Points) -> Tensor:
         """(images, features)"""
         raise NotImplementedError
+
+    def typical_points(self, sample: Points) -> dict[str, Tensor]:
+        """For some of the things that it learnt, by name, the rows of `sample` that show it best."""
+        return {}
 
 
 class Transformer(Block[S]):
@@ -133,6 +147,25 @@ class Fusion(Block[S]):
         raise NotImplementedError
 
     def transform(self, branches: dict[str, Tensor]) -> Tensor:
+        raise NotImplementedError
+
+
+class Classifier(Block[S]):
+    """Gives uncalibrated class scores, at any of the settings that it offers for tuning."""
+
+    def settings(self, n_rows: int) -> list[Setting]:
+        """What to try with this many rows. The first is used when nothing can be validated."""
+        raise NotImplementedError
+
+    def validate(self, features: Tensor, labels: Labels, folds: Sequence[Fold]) -> Tensor:
+        """(settings, validation rows, classes): scores for each fold's `valid` in turn."""
+        raise NotImplementedError
+
+    def fit(self, features: Tensor, labels: Labels, setting: Setting) -> Self:
+        raise NotImplementedError
+
+    def scores(self, features: Tensor) -> Tensor:
+        """(rows, classes), finite, and higher for the likelier class."""
         raise NotImplementedError
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, StringConstraints, model_validator
+from pydantic import Field, SerializeAsAny, StringConstraints, model_validator
 
 from classification.blocks import (
     ClassifierSpec,
@@ -105,8 +105,7 @@ class Recipe(Frozen):
 class Search(Frozen):
     """The `auto` recipe: try promising recipes and keep the one that validates best."""
 
-    # TOML has no null, hence the word.
-    budget: Annotated[float | None, BeforeValidator(lambda v: None if v == "none" else v)] = Field(
+    budget: float | None = Field(
         600, gt=0, le=7 * 86400, description="Seconds of work to spend, or none for no limit."
     )
 

@@ -23,4 +23,14 @@ class Curves(BaseModel):
     lines: dict[str, list[float]]
 
 
-Exhibit = Table | Curves
+class Patches(BaseModel):
+    """Rows of small squares cut from training images."""
+
+    kind: Literal["patches"] = "patches"
+    title: str
+    caption: str = ""
+    side: float = 0.1  # of a square, as a share of its image's longer side
+    rows: dict[str, list[tuple[str, float, float]]]  # `Sample.key`, and the centre as in `Points`
+
+
+Exhibit = Table | Curves | Patches

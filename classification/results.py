@@ -40,6 +40,7 @@ class Result(BaseModel):
     balanced_interval: tuple[float, float]
     majority_accuracy: float  # what always answering the largest training class scores
     unbalanced: bool  # then balanced accuracy is the figure to lead with
+    accuracy_without_context: float | None = None  # of the same classifier, before rescoring
     n_train: int  # of the model that is kept
     n_test: int
     n_features: int

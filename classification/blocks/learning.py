@@ -55,7 +55,7 @@ class Logistic(ClassifierSpec):
 
 
 class Knn(ClassifierSpec):
-    """Answers with the class whose training images are nearest in Euclidean distance."""
+    """The nearest training images vote, each by the inverse of its squared distance."""
 
     kind: Literal["knn"] = "knn"
     title = "Nearest neighbours"

@@ -1,9 +1,10 @@
 """What a registry entry declares. Nothing here imports torch."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from types import NoneType
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ModelWrapValidatorHandler, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, model_validator
 
 if TYPE_CHECKING:
     from classification.runtime import Runtime
@@ -13,6 +14,16 @@ Scaling = Literal["standard", "unit", "root", "sum", "none"]
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _none_in_words(cls, data: Any) -> Any:
+        """TOML has no null, so a field that may be empty also takes the word "none"."""
+        if not isinstance(data, dict):
+            return data
+        fields = cls.model_fields.items()
+        optional = {name for name, field in fields if NoneType in get_args(field.annotation)}
+        return {k: None if k in optional and v == "none" else v for k, v in data.items()}
 
 
 class Pretrained(Frozen):
@@ -140,6 +151,10 @@ class SelectionSpec(Spec):
 
 class ClassifierSpec(Spec):
     role = "classifier"
+
+    balanced: bool = Field(
+        True, description="Treat every class as equally important, however few images it has."
+    )
 
     @property
     def needs_unsigned(self) -> bool:
