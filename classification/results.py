@@ -72,6 +72,14 @@ class Predictions:
     top_probabilities: NDArray[np.float32]
     unfamiliar: NDArray[np.bool_]
 
+    @property
+    def answers(self) -> NDArray[np.int64]:
+        return self.top_classes[:, 0]
+
+    @property
+    def correct(self) -> NDArray[np.bool_]:
+        return self.answers == self.targets
+
     @classmethod
     def read(cls, path: Path) -> "Predictions":
         manifest = read_manifest(path)
