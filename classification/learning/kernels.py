@@ -6,9 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-# Terms computed at once: a core's share of them stays in its cache, while a GPU wants many.
-TERMS_PER_CORE = 2**18
-TERMS_PER_GPU = 2**26
+from classification.working_set import items_at_once
 
 
 def squared_distances(a: Tensor, b: Tensor) -> Tensor:
@@ -45,8 +43,7 @@ def intersections(a: Tensor, b: Tensor) -> Tensor:
 def _sum_terms(a: Tensor, b: Tensor, term: Callable[[Tensor, Tensor, Tensor], Tensor]) -> Tensor:
     """Σ term(a, b) over the features, block by block, for a symmetric term."""
     width = a.shape[1]
-    terms = TERMS_PER_GPU if a.is_cuda else TERMS_PER_CORE * torch.get_num_threads()
-    pairs = max(1, terms // max(1, width))
+    pairs = items_at_once(width, a.device)
     height = max(1, min(len(a), math.isqrt(pairs)))
     length = pairs // height
     sums = a.new_empty(len(a), len(b))

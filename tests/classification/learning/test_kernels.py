@@ -4,6 +4,7 @@ import torch
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
+from classification import working_set
 from classification.learning import kernels
 
 ORACLES = {
@@ -24,7 +25,7 @@ def histograms(count, seed):
 @pytest.mark.parametrize("terms", [1, 700, 2**18])
 @pytest.mark.parametrize("rows", [1, 23, None])
 def test_agrees_with_the_definition_whatever_the_block_size(compare, terms, rows, monkeypatch):
-    monkeypatch.setattr(kernels, "TERMS_PER_CORE", terms)
+    monkeypatch.setattr(working_set, "VALUES_PER_CORE", terms)
     b = histograms(17, seed=0)
     a = b if rows is None else histograms(rows, seed=1)
     expected = ORACLES[compare](a.double().numpy(), b.double().numpy())

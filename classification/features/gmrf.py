@@ -1,0 +1,66 @@
+"""The parameters of a Gaussian Markov random field, by least squares (Chellappa, 1985).
+
+The model is x(s) = Σ θ(r) [x(s + r) + x(s − r)] + e(s), for an image x of mean 0.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from classification.blocks.descriptors import Gmrf
+from classification.features.texture import TextureDescriptor, shifted
+
+Offset = tuple[int, int]  # pixels down and to the right
+
+OFFSETS_BY_ORDER = (
+    [(0, 1), (1, 0)],
+    [(1, 1), (1, -1)],
+    [(0, 2), (2, 0)],
+    [(1, 2), (1, -2), (2, 1), (2, -1)],
+    [(2, 2), (2, -2)],
+)
+RIDGE = 1e-6  # keeps the equations solvable for blank and perfectly regular images
+
+
+def fit_field(images: Tensor, offsets: Sequence[Offset]) -> Tensor:
+    """Each θ(r) and then the variance of e: (images, offsets + 1)."""
+    moments = _moments(images - images.mean((1, 2), keepdim=True), offsets)
+    among_pairs, with_centre, centre = moments[:, 1:, 1:], moments[:, 1:, 0], moments[:, 0, 0]
+    theta = torch.linalg.solve_ex(among_pairs, with_centre).result
+    variance = centre - (theta * with_centre).sum(1)
+    return torch.column_stack([theta, variance.clamp(min=0)])
+
+
+def _moments(images: Tensor, offsets: Sequence[Offset]) -> Tensor:
+    """Mean products, over interior pixels, among x(s) and each x(s + r) + x(s − r)."""
+    margin = max(max(offset) for offset in offsets)
+    centre = shifted(images, 0, 0, margin)
+    # Neighbours are nearly equal, and float32 sums would lose how they differ. So 2x(s) is taken
+    # from each pair here, and put back in float64.
+    terms = images.new_empty(len(images), len(offsets) + 1, *centre.shape[1:])
+    terms[:, 0] = centre
+    for pair, (down, right) in zip(terms.unbind(1)[1:], offsets, strict=True):
+        ahead, behind = shifted(images, down, right, margin), shifted(images, -down, -right, margin)
+        torch.add(ahead, behind, out=pair).sub_(terms[:, 0], alpha=2)
+    terms = terms.flatten(2)
+    moments = (terms @ terms.mT).double() / terms.shape[2]
+    moments.diagonal(dim1=1, dim2=2)[:, 1:].mul_(1 + RIDGE).add_(RIDGE)
+    moments[:, 1:] += 2 * moments[:, :1]
+    moments[:, :, 1:] += 2 * moments[:, :, :1]
+    return moments
+
+
+class MarkovField(TextureDescriptor[Gmrf, int]):
+    """One regression gives every feature, so asking for fewer saves nothing unless it is none."""
+
+    @property
+    def offsets(self) -> list[Offset]:
+        return [offset for ring in OFFSETS_BY_ORDER[: self.spec.order] for offset in ring]
+
+    def features(self) -> dict[str, int]:
+        names = [*(f"θ({down}, {right})" for down, right in self.offsets), "residual variance"]
+        return {name: column for column, name in enumerate(names)}
+
+    def measure(self, pixels: Tensor, features: list[int]) -> Tensor:
+        return fit_field(pixels.float(), self.offsets)[:, features]

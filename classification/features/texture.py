@@ -1,0 +1,80 @@
+"""What the descriptors that take named measurements of an image's pixels have in common."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import cv2
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from classification.base import Descriptor
+from classification.blocks.descriptors import GreyTextureSpec, TextureSpec
+from classification.features.pixels import by_size, fitted
+from classification.working_set import items_at_once
+
+S = TypeVar("S", bound=TextureSpec)
+Feature = TypeVar("Feature")
+
+SHORTEST_SIDE = 16  # pixels; leaves room for the widest neighbourhood
+
+
+class TextureDescriptor(Descriptor[S], Generic[S, Feature]):
+    """A subclass lists its features and measures any of them on a stack of images."""
+
+    batch_size = 64
+    mode = "L"
+
+    def features(self) -> dict[str, Feature]:
+        """Each feature's name and what `measure` must know of it, in the order of the columns."""
+        raise NotImplementedError
+
+    def measure(self, pixels: Tensor, features: list[Feature]) -> Tensor:
+        """(images, features) from uint8 (images, height, width), with a last axis if RGB."""
+        raise NotImplementedError
+
+    def names(self, spec: S) -> list[str]:
+        return list(self.features())
+
+    def transform(self, images: Sequence[Image.Image]) -> Tensor:
+        return self.transform_columns(images, range(len(self._features)))
+
+    def transform_columns(self, images: Sequence[Image.Image], columns: Sequence[int]) -> Tensor:
+        wanted = [self._features[column] for column in columns]
+        if not wanted or not images:
+            return torch.zeros(len(images), len(wanted), device=self.device)
+
+        def describe(stack: Tensor) -> Tensor:
+            blocks = stack.split(items_at_once(stack[0].numel(), self.device))
+            return torch.cat([self.measure(block, wanted) for block in blocks]).float()
+
+        return torch.stack(by_size(list(map(self._prepared, images)), describe, self.device))
+
+    @cached_property
+    def _features(self) -> list[Feature]:
+        return list(self.features().values())
+
+    def _prepared(self, image: Image.Image) -> Image.Image:
+        # Bounding the area, not the longer side, keeps the detail of a long strip.
+        longest = round(self.spec.size * math.sqrt(max(image.size) / min(image.size)))
+        image = fitted(image.convert(self.mode), longest=longest, shortest=SHORTEST_SIDE)
+        if isinstance(self.spec, GreyTextureSpec) and self.spec.equalise:
+            return Image.fromarray(cv2.equalizeHist(np.asarray(image)))
+        return image
+
+
+def shifted(maps: Tensor, down: int, right: int, margin: int) -> Tensor:
+    """For each pixel at least `margin` from the border, its neighbour at this offset."""
+    height, width = maps.shape[-2:]
+    rows = slice(margin + down, height - margin + down)
+    return maps[..., rows, margin + right : width - margin + right]
+
+
+def histograms(codes: Tensor, bins: int) -> Tensor:
+    """The share of each whole number along the last axis: (..., codes) to (..., bins)."""
+    counts = codes.new_zeros((*codes.shape[:-1], bins), dtype=torch.int32)
+    counts.scatter_add_(-1, codes.long(), counts.new_ones(()).expand(codes.shape))
+    return counts / max(1, codes.shape[-1])
