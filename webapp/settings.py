@@ -82,6 +82,7 @@ CACHE_LIMIT = int(float(option("CACHE_GB", "20")) * 1e9)  # bytes
 INSTALLED_APPS = [
     "webapp.accounts",
     "webapp.jobs",
+    "webapp.datasets",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
