@@ -1,6 +1,15 @@
 """The registry: one torch-free declaration for each block that a recipe can name."""
 
-from classification.blocks import descriptors, encoders, learning, networks, pretrained, selection
+from classification.blocks import (
+    context,
+    descriptors,
+    encoders,
+    learning,
+    local,
+    networks,
+    pretrained,
+    selection,
+)
 from classification.blocks.spec import (
     ROLES,
     ClassifierSpec,
@@ -21,9 +30,11 @@ __all__ = [
     "FusionSpec",
     "SelectionSpec",
     "Spec",
+    "context",
     "descriptors",
     "encoders",
     "learning",
+    "local",
     "networks",
     "pretrained",
     "selection",

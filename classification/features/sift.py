@@ -1,0 +1,104 @@
+"""Lowe's SIFT descriptor: on a lattice in torch, or at keypoints by OpenCV."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import torch
+from PIL.Image import Image
+from torch import Tensor
+from torch.nn import functional
+
+from classification.base import Descriptor, Points
+from classification.blocks.local import DenseSift, Sift
+from classification.features.pixels import fitted, stacked
+from classification.features.points import DenseDescriptor, lattice, margin, packed
+
+ORIENTATIONS = 8
+BINS = 4  # along each side of a patch
+FAINTEST = 2.0  # grey levels a pixel; a patch with weaker gradients keeps a length under 1
+
+
+def orientation_maps(grey: Tensor) -> Tensor:
+    """Share each pixel's gradient between the two nearest of 8 directions, anticlockwise.
+
+    From (height, width) to (8, height, width).
+    """
+    down, right = torch.gradient(grey)
+    direction = torch.atan2(-down, right) * (ORIENTATIONS / (2 * math.pi))
+    lower = direction.floor()
+    strength = torch.hypot(down, right)
+    upper_share = (direction - lower) * strength
+    index = lower.long()[None]
+    maps = grey.new_zeros(ORIENTATIONS, *grey.shape)
+    maps.scatter_(0, index & (ORIENTATIONS - 1), (strength - upper_share)[None])
+    return maps.scatter_(0, (index + 1) & (ORIENTATIONS - 1), upper_share[None])
+
+
+def bin_weights(side: int, patch: int, stride: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Along one side: the triangular weights of each distinct bin, and each patch's four bins.
+
+    Their shapes are (bins, side) and (patches, 4); neighbouring patches share bins.
+    """
+    width = patch // BINS
+    corners = torch.arange(margin(side, patch, stride), side - patch + 1, stride)
+    starts, bins = (corners[:, None] + width * torch.arange(BINS)).unique(return_inverse=True)
+    distances = (torch.arange(side) - (starts[:, None] + (width - 1) / 2)).abs()
+    return ((1 - distances / width).clamp(min=0) / width).to(device), bins.to(device)
+
+
+def normalised(histograms: Tensor, *, root: bool, faintest: float) -> Tensor:
+    """Lowe's unit length with bins capped at 0.2, or RootSIFT's square root of their shares.
+
+    A histogram shorter than `faintest` shrinks towards zero, so that noise is not amplified.
+    """
+    length = torch.linalg.vector_norm(histograms, dim=1, keepdim=True).clamp(min=1e-12)
+    capped = (histograms / length).clamp_(max=0.2)
+    if root:
+        capped = capped.sqrt_()
+    return functional.normalize(capped, dim=1).mul_((length / faintest).clamp(max=1))
+
+
+class DenseSiftDescriptor(DenseDescriptor[DenseSift]):
+    def transform(self, images: Sequence[Image]) -> Points:
+        spec = self.spec
+        values, positions = [], []
+        for image in images:
+            grey = fitted(image.convert("L"), longest=spec.longest, shortest=spec.patch)
+            histograms = self._histograms(stacked([grey], self.device)[0].float())
+            values.append(normalised(histograms.flatten(0, 1), root=spec.root, faintest=FAINTEST))
+            positions.append(lattice(grey.size, histograms.shape[:2], spec.stride, self.device))
+        return packed(values, positions)
+
+    def _histograms(self, grey: Tensor) -> Tensor:
+        """(rows, columns, 128), ordered by a patch's row of bins, its column, then direction."""
+        (down, rows), (across, columns) = (
+            bin_weights(side, self.spec.patch, self.spec.stride, self.device) for side in grey.shape
+        )
+        binned = (down @ orientation_maps(grey) @ across.T).permute(1, 2, 0)
+        bins = rows[:, None, :, None] * len(across) + columns[None, :, None, :]
+        return functional.embedding(bins, binned.flatten(0, 1).contiguous()).flatten(2)
+
+
+class KeypointSift(Descriptor[Sift]):
+    def transform(self, images: Sequence[Image]) -> Points:
+        values, positions = zip(*map(self._describe, images), strict=True)
+        return packed(values, positions)
+
+    def _describe(self, image: Image) -> tuple[Tensor, Tensor]:
+        spec = self.spec
+        grey = fitted(image.convert("L"), longest=spec.longest, shortest=16)
+        detector = cv2.SIFT.create(nfeatures=spec.keypoints, contrastThreshold=spec.contrast)
+        keypoints, found = detector.detectAndCompute(np.asarray(grey), None)
+        # OpenCV keeps every keypoint that ties with the weakest, as a repeating pattern's all do.
+        strongest = sorted(
+            range(len(keypoints)), key=lambda i: (-keypoints[i].response, keypoints[i].pt)
+        )[: spec.keypoints]
+        histograms = found[strongest] if strongest else np.zeros((0, 128))
+        centres = np.reshape([keypoints[i].pt for i in strongest], (-1, 2))
+        values, positions = (
+            torch.tensor(array, dtype=torch.float32, device=self.device)
+            for array in (histograms, (centres[:, ::-1] + 0.5) / grey.size[::-1])
+        )
+        return normalised(values, root=spec.root, faintest=1), positions
