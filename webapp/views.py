@@ -19,7 +19,8 @@ def health(request: Request) -> HttpResponse:
     """200 if the database and the broker answer and every queue has a worker, else 503."""
     checks = {"database": True, "broker": broker.is_reachable()}
     try:
-        checks |= {queue: Worker.objects.serving(queue).exists() for queue in Queue.values}
+        ready = Worker.objects.filter(is_ready=True)
+        checks |= {queue: ready.serving(queue).exists() for queue in Queue.values}
     except DatabaseError:
         checks["database"] = False
     healthy = all(checks.values())

@@ -37,7 +37,7 @@ class User(AbstractBaseUser):
     role = models.PositiveSmallIntegerField(
         choices=Role,
         default=Role.MEMBER,
-        help_text="Viewers read and classify; members also submit; admins manage all.",
+        help_text="Viewers read and classify. Members also upload and submit.",
     )
     is_active = models.BooleanField("may sign in", default=True)
     last_served_at = models.DateTimeField(null=True, editable=False)  # by a worker

@@ -1,10 +1,11 @@
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.db import models
 from django.db.models.functions import Now
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
@@ -45,6 +46,11 @@ class JobQuerySet(models.QuerySet["Job"]):
         )
 
 
+class JobManager(models.Manager["Job"]):
+    def get_queryset(self) -> JobQuerySet:
+        return JobQuerySet(self.model).defer("arguments")  # a step's may list 50,000 images
+
+
 class Job(models.Model):
     key = models.CharField(max_length=100, unique=True)
     queue = models.CharField(max_length=10, choices=Queue, default=Queue.COMPUTE)
@@ -61,7 +67,8 @@ class Job(models.Model):
     priority = models.PositiveIntegerField(default=0)
     attempt = models.PositiveIntegerField(default=0, help_text="Counts claims, and never falls.")
     crashes = models.PositiveSmallIntegerField(default=0, help_text="Attempts that lost a worker.")
-    device = models.CharField(max_length=200, blank=True)
+    repeats = models.PositiveSmallIntegerField(default=0, help_text="Runs whose files were lost.")
+    device = models.CharField(max_length=300, blank=True)
     progress = models.FloatField(default=0)
     seconds = models.FloatField(default=0, help_text="How long the last attempt has run.")
     error = models.TextField(blank=True)
@@ -70,7 +77,7 @@ class Job(models.Model):
     started_at = models.DateTimeField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
 
-    objects = JobQuerySet.as_manager()
+    objects = JobManager.from_queryset(JobQuerySet)()
 
     class Meta:
         ordering = ["pk"]
@@ -106,6 +113,12 @@ class Job(models.Model):
         return self.log_path.with_suffix(".curves")
 
 
+@receiver(post_delete, sender=Job)
+def _remove_logs(instance: Job, **_: object) -> None:
+    instance.log_path.unlink(missing_ok=True)
+    instance.curves_path.unlink(missing_ok=True)
+
+
 def _heard_lately() -> models.Q:
     # The database's clock is the only one that all machines share.
     return models.Q(heartbeat_at__gte=Now() - timedelta(seconds=settings.WORKER_TIMEOUT))
@@ -138,7 +151,7 @@ class Worker(models.Model):
     draining = models.BooleanField(default=False, help_text="It takes no further jobs.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="workers")
     attempt = models.PositiveIntegerField(default=0, help_text="Of that job.")
-    heartbeat_at: Any = models.DateTimeField(db_default=Now())
+    heartbeat_at = models.DateTimeField(db_default=Now())
 
     objects = WorkerQuerySet.as_manager()
 
@@ -147,6 +160,14 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def status(self) -> str:
+        if self.draining:
+            return "draining" if self.pid else "drained"
+        if not self.is_ready:
+            return "starting"
+        return "running" if self.job_id else "idle"
 
 
 class Installation(models.Model):

@@ -25,6 +25,8 @@ def serialized() -> Iterator[None]:
     with transaction.atomic():
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:
+                # A machine that vanishes while it holds the lock must not stop all the others.
+                cursor.execute("SET LOCAL idle_in_transaction_session_timeout = '40s'")
                 cursor.execute("SELECT pg_advisory_xact_lock(%s)", [QUEUE_LOCK])
         yield
 
@@ -150,6 +152,10 @@ def dismiss(workers: QuerySet[Worker], *, blame: str = "") -> None:
     for worker in workers:
         release(worker, blame=blame)
         worker.delete()
+
+
+def refund_try(job_id: int) -> None:
+    Job.objects.filter(pk=job_id, crashes__gt=0).active().update(crashes=F("crashes") - 1)
 
 
 def set_draining(workers: QuerySet[Worker], *, draining: bool) -> None:

@@ -1,11 +1,11 @@
 from django.urls import path
 
-from webapp.jobs import views
+from webapp.jobs.views import jobs
 
 app_name = "jobs"
 urlpatterns = [
-    path("jobs/<int:pk>/", views.detail, name="detail"),
-    path("jobs/<int:pk>/panel/", views.panel, name="panel"),
-    path("jobs/<int:pk>/cancel/", views.cancel, name="cancel"),
-    path("jobs/<int:pk>/retry/", views.retry, name="retry"),
+    path("jobs/<int:pk>/", jobs.detail, name="detail"),
+    path("jobs/<int:pk>/panel/", jobs.panel, name="panel"),
+    path("jobs/<int:pk>/cancel/", jobs.cancel, name="cancel"),
+    path("jobs/<int:pk>/retry/", jobs.retry, name="retry"),
 ]

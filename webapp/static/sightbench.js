@@ -44,6 +44,15 @@
     for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
   });
 
+  // A polled fragment must not close what the reader has opened.
+  let opened = [];
+  document.addEventListener("htmx:beforeSwap", () => {
+    opened = [...document.querySelectorAll("details[id][open]")].map(({ id }) => id);
+  });
+  document.addEventListener("htmx:afterSwap", () => {
+    for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
+  });
+
   function say(text) {
     Object.assign(document.getElementById("connection"), { textContent: text, hidden: !text });
   }

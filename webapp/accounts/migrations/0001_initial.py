@@ -35,7 +35,7 @@ class Migration(migrations.Migration):
                     models.PositiveSmallIntegerField(
                         choices=[(1, "Viewer"), (2, "Member"), (3, "Admin")],
                         default=2,
-                        help_text="Viewers read and classify; members also submit; admins manage all.",
+                        help_text="Viewers read and classify. Members also upload and submit.",
                     ),
                 ),
                 ("is_active", models.BooleanField(default=True, verbose_name="may sign in")),

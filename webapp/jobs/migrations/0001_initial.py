@@ -89,7 +89,13 @@ class Migration(migrations.Migration):
                         default=0, help_text="Attempts that lost a worker."
                     ),
                 ),
-                ("device", models.CharField(blank=True, max_length=200)),
+                (
+                    "repeats",
+                    models.PositiveSmallIntegerField(
+                        default=0, help_text="Runs whose files were lost."
+                    ),
+                ),
+                ("device", models.CharField(blank=True, max_length=300)),
                 ("progress", models.FloatField(default=0)),
                 (
                     "seconds",

@@ -1,11 +1,12 @@
 from django import template
 
-from webapp.jobs import logs
+from webapp.jobs import logs, stages
 from webapp.jobs.models import Worker
 
 register = template.Library()
 register.filter(logs.log_tail)
 register.filter(logs.curves)
+register.filter(stages.by_stage)
 
 
 @register.filter
