@@ -182,8 +182,9 @@ def _attach(experiment: Experiment, step: Any, planner: Job) -> None:
 
 def _done_since(job: Job, planner: Job) -> bool:
     """Whether the job's output may have come too late for this plan to see it."""
-    assert job.finished_at and planner.started_at
-    return job.state == State.DONE and job.finished_at > planner.started_at
+    if job.state != State.DONE or not (job.finished_at and planner.started_at):
+        return False
+    return job.finished_at > planner.started_at
 
 
 def _step_fields(experiment: Experiment, step: Any) -> dict[str, Any]:
