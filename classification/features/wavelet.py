@@ -59,10 +59,8 @@ def magnitudes(band: Tensor) -> dict[str, Tensor]:
     """The mean and the standard deviation of |coefficient|, for each image."""
     sizes = band.abs()
     mean = sizes.mean((1, 2))
-    return {
-        "mean": mean,
-        "deviation": sizes.sub_(mean[:, None, None]).square_().mean((1, 2)).sqrt(),
-    }
+    variance = sizes.sub_(mean[:, None, None]).square_().mean((1, 2))  # torch.var is far slower
+    return {"mean": mean, "deviation": variance.sqrt()}
 
 
 class WaveletBands(TextureDescriptor[Wavelet, tuple[Band, str]]):
