@@ -1,0 +1,1 @@
+"""Times Sightbench beside its peers: `python -m benchmarks --help`."""
