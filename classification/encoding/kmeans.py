@@ -11,7 +11,8 @@ from classification.working_set import items_at_once
 
 # Lloyd's iterations, and the share of the points that each uses. Early ones only move centres
 # roughly, for which a fraction of the points is as good as all.
-SCHEDULE = (1 / 4,) * 6 + (1 / 2,) * 4 + (1,) * 4
+SCHEDULE = (1 / 4,) * 4 + (1 / 2,) * 4 + (1,) * 6
+OVERSHOOT = 1.8  # centres creep the same way for many steps, so longer moves halve the number
 POINTS_A_CENTRE = 32  # the fewest to use, where there are as many
 SEEDS_A_CENTRE = 8  # candidates for k-means++
 
@@ -80,5 +81,6 @@ def kmeans(
         part = progress.part(index / len(subsets), (index + 1) / len(subsets))
         for share in part.track(SCHEDULE):
             used = max(round(share * len(own)), POINTS_A_CENTRE * count)
-            centres[index] = lloyd_step(own[:used], centres[index])
+            centres[index].lerp_(lloyd_step(own[:used], centres[index]), OVERSHOOT)
+        centres[index] = lloyd_step(own, centres[index])
     return centres

@@ -54,7 +54,8 @@ class TopicMixtures(Transformer[LatentTopics]):
         numbers, self.titles = merge_names(names, self.spec.synonym_sets)
         self.words_ = torch.tensor(numbers, device=self.device)
         counts = merged_counts(features, self.words_, len(self.titles)).double().cpu().numpy()
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        unconverged = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+        with unconverged, np.errstate(invalid="ignore"):  # its scores are 0/0 without any count
             topics = self._estimator().fit(counts).components_
         self.topics_ = torch.tensor(topics, dtype=torch.float32, device=self.device)
         return self
