@@ -5,8 +5,6 @@ Planning is a job too. So it runs on a worker, takes its turn, and survives cras
 
 from typing import Any
 
-from classification.plan import Outcome, Plan, plan
-from classification.steps import dump_step, load_step
 from django.conf import settings
 from django.db.models import Sum
 from django.db.models.functions import Coalesce, Now
@@ -14,10 +12,12 @@ from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 
 from classification.errors import InputError, MissingInputError
+from classification.plan import Outcome, Plan, plan
 from classification.runtime import Runtime
+from classification.steps import dump_step, load_step
 from webapp.classifiers.services import keep_model
 from webapp.experiments.models import Experiment
-from webapp.experiments.outcomes import record_outcome
+from webapp.experiments.outcomes import follow_ups, record_outcome
 from webapp.jobs import services as jobs
 from webapp.jobs.models import ACTIVE, PLANNING, Job, Queue, State
 from webapp.jobs.running import current_job, finishing
@@ -215,6 +215,7 @@ def _plan_again(experiment: Experiment) -> None:
 def _finish(experiment: Experiment, outcome: Outcome, planner: Job) -> None:
     record_outcome(experiment, outcome)
     keep_model(experiment, outcome.model)
+    start(*follow_ups(experiment))
     _row(experiment).update(state=State.DONE, finished_at=Now(), uses=[])
     _withdraw(experiment, list(experiment.jobs.shown().active()))
 

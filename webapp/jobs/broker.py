@@ -33,7 +33,7 @@ def celery_app() -> Celery:
         app.conf.broker_url = settings.BROKER_URL
         app.conf.broker_transport_options = {"socket_connect_timeout": 2, "max_retries": 0}
     else:
-        app.conf.broker_url = f"sqla+sqlite:///{settings.HOME / 'broker.sqlite3'}"
+        app.conf.broker_url = f"sqlite:///{settings.HOME / 'broker.sqlite3'}"
         app.conf.broker_transport = "webapp.jobs.transport:Transport"
     return app
 
