@@ -16,6 +16,7 @@ MEGABYTES = {
     "facebook/detr-resnet-50": 167,
     "google/siglip2-base-patch16-224": 1501,
     "timm/resnet18.a1_in1k": 47,
+    "timm/resnet18.tv_in1k": 47,
     "timm/resnet50.a1_in1k": 103,
     "timm/vgg16.tv_in1k": 553,
     "timm/vit_base_patch14_dinov2.lvd142m": 346,

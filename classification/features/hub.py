@@ -20,10 +20,18 @@ def is_timm(folder: Path) -> bool:
 
 
 def load_timm(folder: Path, *, size: int | None = None, **options: Any) -> nn.Module:
-    """`size` resizes the position embedding of a network whose input size is fixed."""
+    return build_timm(read_config(folder), folder, size=size, **options)
+
+
+def build_timm(
+    config: dict[str, Any], folder: Path | None = None, *, size: int | None = None, **options: Any
+) -> nn.Module:
+    """The network with the folder's weights, or else random ones.
+
+    `size` resizes the position embedding of a network whose input size is fixed.
+    """
     import timm
 
-    config = read_config(folder)
     architecture = config.get("architecture", "")
     if architecture not in timm.list_models():
         raise InputError(f"a timm model is needed here, and timm has none called {architecture!r}")
@@ -33,7 +41,8 @@ def load_timm(folder: Path, *, size: int | None = None, **options: Any) -> nn.Mo
         for name in ("mean", "std", "input_size", "fixed_input_size", "first_conv", "classifier")
         if name in stated
     }
-    settings |= {"file": str(folder / TENSORS), "num_classes": _class_count(folder, stated)}
+    if folder:
+        settings |= {"file": str(folder / TENSORS), "num_classes": _class_count(folder, stated)}
     if size and settings.get("fixed_input_size"):
         options["img_size"] = size
     shape = {
@@ -44,9 +53,9 @@ def load_timm(folder: Path, *, size: int | None = None, **options: Any) -> nn.Mo
     try:
         return timm.create_model(
             architecture,
-            pretrained=True,
+            pretrained=folder is not None,
             pretrained_cfg=settings,
-            **{"num_classes": settings["num_classes"], **shape, **options},
+            **{"num_classes": settings.get("num_classes", 0), **shape, **options},
         ).eval()
     except (RuntimeError, AssertionError) as error:
         reason = " ".join(str(error).split())[:200]
