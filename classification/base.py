@@ -1,6 +1,6 @@
 """What each kind of block implements."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, NamedTuple, Self, TypeVar
@@ -9,12 +9,11 @@ import torch
 from PIL.Image import Image
 from torch import Tensor
 
-from classification.blocks import Spec
 from classification.data.sample import Sample
 from classification.report import Exhibit
 from classification.runtime import Runtime
 
-S = TypeVar("S", bound=Spec)
+S = TypeVar("S")  # the type of a block's parameters
 Setting = dict[str, float]  # values for the parameters that a recipe leaves to be tuned
 
 
@@ -80,6 +79,34 @@ class Block(Generic[S]):
         return []
 
 
+class Assembly:
+    """Named blocks that are saved and loaded as one."""
+
+    def parts(self) -> "Mapping[str, Block | Assembly]":
+        raise NotImplementedError
+
+    def state(self) -> dict[str, Tensor]:
+        return {
+            f"{name}/{key}": value
+            for name, part in self.parts().items()
+            for key, value in part.state().items()
+        }
+
+    def load_state(self, state: dict[str, Tensor]) -> Self:
+        for name, part in self.parts().items():
+            part.load_state(under(name, state))
+        return self
+
+    def exhibits(self) -> list[Exhibit]:
+        return [exhibit for part in self.parts().values() for exhibit in part.exhibits()]
+
+
+def under(name: str, state: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The state of one part of an assembly."""
+    prefix = f"{name}/"
+    return {key.removeprefix(prefix): v for key, v in state.items() if key.startswith(prefix)}
+
+
 class Descriptor(Block[S]):
     batch_size = 32
     weights: Path  # set before use if the spec is `pretrained`: the folder with its files
@@ -123,7 +150,7 @@ class LocalEncoder(Block[S]):
         raise NotImplementedError
 
     def typical_points(self, sample: Points) -> dict[str, Tensor]:
-        """For some of the things that it learnt, by name, the rows of `sample` that show it best."""
+        """For some of what it learnt, by name, the rows of `sample` that show it best."""
         return {}
 
 
@@ -153,8 +180,8 @@ class Fusion(Block[S]):
 class Classifier(Block[S]):
     """Gives uncalibrated class scores, at any of the settings that it offers for tuning."""
 
-    def settings(self, n_rows: int) -> list[Setting]:
-        """What to try with this many rows. The first is used when nothing can be validated."""
+    def settings(self) -> list[Setting]:
+        """What to try. The first is used when nothing can be validated."""
         raise NotImplementedError
 
     def validate(self, features: Tensor, labels: Labels, folds: Sequence[Fold]) -> Tensor:

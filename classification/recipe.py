@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SerializeAsAny, StringConstraints, model_validator
+from pydantic import Field, SerializeAsAny, StringConstraints, field_validator, model_validator
 
 from classification.blocks import (
     ClassifierSpec,
@@ -17,6 +17,7 @@ from classification.blocks.learning import Concatenate, Svm
 from classification.blocks.spec import Frozen, Scaling
 
 BranchName = Annotated[str, StringConstraints(pattern=r"^\w[\w -]{0,39}$")]
+CONTEXT = "(context)"  # what the rescorer reads goes by this name, which no branch can have
 
 
 class Branch(Frozen):
@@ -55,16 +56,31 @@ class Branch(Frozen):
         """The encoder, if it works on stored vectors and so is part of the model's head."""
         return None if self.descriptor.local else self.encoder
 
+    @property
+    def local_encoder(self) -> EncoderSpec | None:
+        """The encoder, if it works on local descriptors as they are extracted."""
+        return self.encoder if self.descriptor.local else None
+
 
 class FeatureConfig(Frozen):
     branches: dict[BranchName, Branch] = Field(min_length=1, max_length=16)
     fusion: SerializeAsAny[FusionSpec] = Concatenate()
+
+    @field_validator("branches")
+    @classmethod
+    def _in_one_order(cls, branches: dict[str, Branch]) -> dict[str, Branch]:
+        """Databases and JSON tools reorder keys, and that must not reorder the features."""
+        return dict(sorted(branches.items()))
 
     @model_validator(mode="after")
     def _fusion_fits(self) -> Self:
         if objection := self.fusion.objection(list(self.branches)):
             raise ValueError(objection)
         return self
+
+    @property
+    def vector_encoders(self) -> list[EncoderSpec]:
+        return [b.vector_encoder for b in self.branches.values() if b.vector_encoder]
 
 
 class Recipe(Frozen):
@@ -87,9 +103,14 @@ class Recipe(Frozen):
         return self
 
     @property
+    def inputs(self) -> dict[str, Branch]:
+        """Every branch that is computed from the image, the rescorer's included."""
+        context = {CONTEXT: Branch(descriptor=self.context.descriptor)} if self.context else {}
+        return self.features.branches | context
+
+    @property
     def descriptors(self) -> list[DescriptorSpec]:
-        found = [branch.descriptor for branch in self.features.branches.values()]
-        return [*found, self.context.descriptor] if self.context else found
+        return [branch.descriptor for branch in self.inputs.values()]
 
     @property
     def blocks(self) -> list[Spec]:

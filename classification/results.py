@@ -38,7 +38,7 @@ class Result(BaseModel):
     top5_accuracy: float
     interval: tuple[float, float]  # 95%, of the accuracy, resampling groups
     balanced_interval: tuple[float, float]
-    majority_accuracy: float  # what always answering the largest training class scores
+    majority_accuracy: float  # what always answering the largest class scores
     unbalanced: bool  # then balanced accuracy is the figure to lead with
     accuracy_without_context: float | None = None  # of the same classifier, before rescoring
     n_train: int  # of the model that is kept

@@ -1,0 +1,190 @@
+"""Support vector machines: exact while the kernel matrix is small, on a feature map beyond."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from classification.base import Classifier, Fold, Labels, Setting
+from classification.blocks.learning import Svm
+from classification.learning.kernels import chi2_distances, intersections, squared_distances
+
+COSTS = (3.0, 30.0, 300.0)
+GAMMAS = (1.0, 0.3, 3.0)
+EXACT_ROWS = 6000  # the solver's time grows faster than the square of this
+LANDMARKS = 3000
+ROWS_AT_ONCE = 2048
+PAIRS_AT_ONCE = 2**22
+COUPLING = 4.0  # a pair's odds are exp(this × decision): 98% on the margin
+
+
+class SupportVectorMachine(Classifier[Svm]):
+    def settings(self) -> list[Setting]:
+        return [{"gamma": gamma, "cost": cost} for gamma in self._gammas for cost in self._costs]
+
+    def validate(self, features: Tensor, labels: Labels, folds: Sequence[Fold]) -> Tensor:
+        exact = len(features) <= EXACT_ROWS
+        pairs = self._compare_training(features, exact=exact)
+        scores = []
+        with ThreadPoolExecutor(torch.get_num_threads() if exact else 1) as pool:
+            for gamma in self.runtime.progress.track(self._gammas):
+                validate = partial(self._validate_fold, self._kernel(pairs, gamma), labels, gamma)
+                scores.append(torch.cat(list(pool.map(validate, folds)), dim=1))
+        return torch.cat(scores)
+
+    def fit(self, features: Tensor, labels: Labels, setting: Setting) -> Self:
+        exact = len(features) <= EXACT_ROWS
+        kernel = self._kernel(self._compare_training(features, exact=exact), setting["gamma"])
+        self.gamma_ = torch.tensor(setting["gamma"])
+        weights = labels.weights(balanced=self.spec.balanced)
+        if exact:
+            [machine] = one_against_one(kernel, labels, weights, [setting["cost"]])
+            self.references_ = features[machine.support]
+            _, self.coefficients_, self.biases_, self.class_sizes_ = machine
+        else:
+            [(self.coefficients_, self.biases_)] = least_squares(
+                kernel, self._landmark_kernel(setting["gamma"]), labels, weights, [setting["cost"]]
+            )
+        return self
+
+    def scores(self, features: Tensor) -> Tensor:
+        kernel = self._kernel(self._compare(features, self.references_), float(self.gamma_))
+        if self.biases_.ndim == 1:
+            return kernel @ self.coefficients_ + self.biases_
+        return coupled_scores(kernel, self.coefficients_, self.biases_, self.class_sizes_)
+
+    @property
+    def _costs(self) -> Sequence[float]:
+        return [self.spec.cost] if self.spec.cost else COSTS
+
+    @property
+    def _gammas(self) -> Sequence[float]:
+        tuned = self.spec.gamma is None and self.spec.kernel in ("rbf", "chi2")
+        return GAMMAS if tuned else [self.spec.gamma or 1.0]
+
+    def _validate_fold(self, kernel: Tensor, labels: Labels, gamma: float, fold: Fold) -> Tensor:
+        """(costs, validation rows, classes)"""
+        known, seen, unseen = labels[fold.train], kernel[fold.train], kernel[fold.valid]
+        weights = known.weights(balanced=self.spec.balanced)
+        if len(kernel) > EXACT_ROWS:
+            path = least_squares(seen, self._landmark_kernel(gamma), known, weights, self._costs)
+            return torch.stack([unseen @ coefficients + biases for coefficients, biases in path])
+        machines = one_against_one(seen[:, fold.train], known, weights, self._costs)
+        return torch.stack(
+            [coupled_scores(unseen[:, fold.train[m.support]], *m[1:]) for m in machines]
+        )
+
+    def _compare_training(self, features: Tensor, *, exact: bool) -> Tensor:
+        """Compare all rows with all, or with a random few, and note the scale of the result."""
+        self.references_ = features
+        if not exact:
+            generator = torch.Generator().manual_seed(self.seed)
+            self.references_ = features[
+                torch.randperm(len(features), generator=generator)[:LANDMARKS]
+            ]
+        if self.spec.kernel == "linear":
+            self.centre_ = features.mean(0)
+        pairs = self._compare(features, self.references_)
+        scale = pairs.mean()
+        if self.spec.kernel == "linear":
+            scale = features.var(0, correction=0).sum()
+        elif self.spec.kernel == "intersection":
+            scale = features.sum(1).mean()
+        self.scale_ = scale.clamp_min(1e-12)
+        return pairs
+
+    def _landmark_kernel(self, gamma: float) -> Tensor:
+        return self._kernel(self._compare(self.references_, self.references_), gamma)
+
+    def _compare(self, a: Tensor, b: Tensor) -> Tensor:
+        """Distances for the exponential kernels, similarities for the others."""
+        match self.spec.kernel:
+            case "linear":
+                return (a - self.centre_) @ (b - self.centre_).T
+            case "rbf":
+                return squared_distances(a, b)
+            case "chi2":
+                return chi2_distances(a, b)
+        return intersections(a, b)
+
+    def _kernel(self, pairs: Tensor, gamma: float) -> Tensor:
+        if self.spec.kernel in ("rbf", "chi2"):
+            return (pairs * (-gamma / self.scale_)).exp_()
+        return pairs / self.scale_
+
+
+class Machine(NamedTuple):
+    """One binary machine for each pair of classes."""
+
+    support: Tensor  # (vectors,): row numbers, class after class
+    coefficients: Tensor  # (vectors, classes): each vector's pull against each other class
+    biases: Tensor  # (classes, classes), antisymmetric
+    class_sizes: Tensor  # (classes,): support vectors in each
+
+
+def one_against_one(
+    kernel: Tensor, labels: Labels, weights: Tensor, costs: Sequence[float]
+) -> Iterator[Machine]:
+    """The machine at each of the rising costs, solved by LIBSVM."""
+    from sklearn.svm import SVC
+
+    gram, targets = kernel.double().cpu().numpy(), labels.targets.cpu().numpy()
+    count = len(labels.classes)
+    cost_binds = True
+    for cost in costs:
+        if cost_binds:  # once no coefficient reaches the cost, a higher one changes nothing
+            solver = SVC(C=cost, kernel="precomputed").fit(gram, targets, weights.cpu().numpy())
+            support = torch.tensor(solver.support_, device=kernel.device).long()
+            pulls = kernel.new_tensor(solver.dual_coef_.T).abs()
+            cost_binds = bool((pulls >= 0.999 * cost * weights[support, None]).any())
+            others = ~functional.one_hot(labels.targets[support], count).bool()
+            coefficients = kernel.new_zeros(others.shape).masked_scatter_(others, pulls)
+            biases = kernel.new_zeros(count, count)
+            first, second = torch.triu_indices(count, count, 1)
+            # scikit-learn turns the sign round when there are only two classes.
+            biases[first, second] = kernel.new_tensor(solver.intercept_) * (-1 if count == 2 else 1)
+            machine = Machine(support, coefficients, biases - biases.T, labels[support].counts())
+        yield machine
+
+
+def coupled_scores(
+    kernel: Tensor, coefficients: Tensor, biases: Tensor, class_sizes: Tensor
+) -> Tensor:
+    """log p(i) = −log Σⱼ odds(j over i): the pairwise coupling of Price et al."""
+    sizes, scores = class_sizes.tolist(), []
+    for rows in kernel.split(max(1, PAIRS_AT_ONCE // biases.numel())):
+        by_class = zip(rows.split(sizes, dim=1), coefficients.split(sizes), strict=True)
+        pulls = torch.stack([similarity @ pull for similarity, pull in by_class], dim=1)
+        decisions = pulls - pulls.mT + biases
+        scores.append(-(-COUPLING * decisions).logsumexp(2))
+    return torch.cat(scores)
+
+
+def least_squares(
+    kernel: Tensor, landmark_kernel: Tensor, labels: Labels, weights: Tensor, costs: Sequence[float]
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """A least-squares SVM on the Nyström map: coefficients and biases at each cost.
+
+    `kernel` is (rows, landmarks). Time grows linearly with the rows, and all costs share it.
+    """
+    eigenvalues, eigenvectors = torch.linalg.eigh(landmark_kernel.double())
+    kept = eigenvalues > 1e-6 * eigenvalues[-1]
+    whitening = (eigenvectors[:, kept] * eigenvalues[kept].rsqrt()).float()
+    shares = weights / weights.sum()
+    targets = functional.one_hot(labels.targets, len(labels.classes)).float()
+    kernel_mean, target_mean = shares @ kernel, shares @ targets
+    scatter = kernel.new_zeros(whitening.shape[1], whitening.shape[1])
+    cross = kernel.new_zeros(whitening.shape[1], targets.shape[1])
+    for rows in torch.arange(len(kernel), device=kernel.device).split(ROWS_AT_ONCE):
+        root = weights[rows, None].sqrt()
+        mapped = (kernel[rows] - kernel_mean) @ whitening * root
+        scatter += mapped.T @ mapped
+        cross += mapped.T @ ((targets[rows] - target_mean) * root)
+    for cost in costs:
+        ridge = torch.eye(len(scatter), device=kernel.device) / cost
+        coefficients = whitening @ torch.linalg.solve(scatter + ridge, cross)
+        yield coefficients, target_mean - kernel_mean @ coefficients
