@@ -23,10 +23,9 @@ def texture_features(bench: Bench) -> Race:
     return Race(
         f"47 texture features of {len(tiles):,} tiles",
         ours=lambda: features(tiles, bench.runtime),
-        peers={
-            "scikit-image, NumPy, PyWavelets": lambda: np.stack(on_all_cores(peer_features, tiles))
-        },
+        peers={"scikit-image, NumPy, PyWavelets": lambda: peer_features(tiles)},
         target=3,
+        tolerance=5e-3,  # the Markov field's sums are float32 in ours and float64 in the peer's
     )
 
 
@@ -74,7 +73,11 @@ def cell_histograms(image: Image) -> np.ndarray:
     return np.concatenate([np.bincount(c, minlength=100) / c.size for c in cells], dtype="float32")
 
 
-def peer_features(tile: Image) -> np.ndarray:
+def peer_features(tiles: list[Image]) -> np.ndarray:
+    return np.stack(on_all_cores(peer_tile, tiles))
+
+
+def peer_tile(tile: Image) -> np.ndarray:
     grey = cv2.equalizeHist(np.asarray(tile.convert("L")))
     return np.concatenate([peer_glcm(grey), peer_gmrf(grey), peer_wavelet(grey)])
 

@@ -68,7 +68,7 @@ class Cooccurrence(TextureDescriptor[Glcm, tuple[Statistic, Step]]):
         statistics = (contrast, correlation, energy, homogeneity)
         distances = [2**octave for octave in range(self.spec.scales)]
         return {
-            f"{statistic.__name__} {angle}° d={d}": (statistic, (d * down, d * right))
+            f"GLCM {statistic.__name__} {angle}° d={d}": (statistic, (d * down, d * right))
             for d, statistic, (angle, (down, right)) in product(
                 distances, statistics, DIRECTIONS.items()
             )

@@ -36,19 +36,27 @@ def _moments(images: Tensor, offsets: Sequence[Offset]) -> Tensor:
     """Mean products, over interior pixels, among x(s) and each x(s + r) + x(s − r)."""
     margin = max(max(offset) for offset in offsets)
     centre = shifted(images, 0, 0, margin)
-    # Neighbours are nearly equal, and float32 sums would lose how they differ. So 2x(s) is taken
-    # from each pair here, and put back in float64.
     terms = images.new_empty(len(images), len(offsets) + 1, *centre.shape[1:])
     terms[:, 0] = centre
     for pair, (down, right) in zip(terms.unbind(1)[1:], offsets, strict=True):
         ahead, behind = shifted(images, down, right, margin), shifted(images, -down, -right, margin)
-        torch.add(ahead, behind, out=pair).sub_(terms[:, 0], alpha=2)
-    terms = terms.flatten(2)
-    moments = (terms @ terms.mT).double() / terms.shape[2]
+        torch.add(ahead, behind, out=pair)
+    # Neighbours are nearly equal, and float32 sums would lose how they differ. So 2x(s) is taken
+    # from each pair here, and put back in float64.
+    terms[:, 1:].sub_(centre[:, None], alpha=2)
+    moments = _gram(terms.flatten(2)).double() / centre[0].numel()
     moments.diagonal(dim1=1, dim2=2)[:, 1:].mul_(1 + RIDGE).add_(RIDGE)
     moments[:, 1:] += 2 * moments[:, :1]
     moments[:, :, 1:] += 2 * moments[:, :, :1]
     return moments
+
+
+def _gram(terms: Tensor) -> Tensor:
+    """terms @ terms.mT, one row of its upper triangle at a time, which halves the work."""
+    upper = terms.new_zeros(len(terms), terms.shape[1], terms.shape[1])
+    for row in range(terms.shape[1]):
+        upper[:, row, None, row:] = terms[:, row, None] @ terms[:, row:].mT
+    return upper + upper.triu(1).mT
 
 
 class MarkovField(TextureDescriptor[Gmrf, int]):
@@ -60,7 +68,7 @@ class MarkovField(TextureDescriptor[Gmrf, int]):
 
     def features(self) -> dict[str, int]:
         names = [*(f"θ({down}, {right})" for down, right in self.offsets), "residual variance"]
-        return {name: column for column, name in enumerate(names)}
+        return {f"GMRF {name}": column for column, name in enumerate(names)}
 
     def measure(self, pixels: Tensor, features: list[int]) -> Tensor:
         return fit_field(pixels.float(), self.offsets)[:, features]

@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 import cv2
-import numpy as np
 import torch
-from PIL import Image
+from PIL.Image import Image
 from torch import Tensor
 
 from classification.base import Descriptor
@@ -39,31 +38,32 @@ class TextureDescriptor(Descriptor[S], Generic[S, Feature]):
     def names(self, spec: S) -> list[str]:
         return list(self.features())
 
-    def transform(self, images: Sequence[Image.Image]) -> Tensor:
+    def transform(self, images: Sequence[Image]) -> Tensor:
         return self.transform_columns(images, range(len(self._features)))
 
-    def transform_columns(self, images: Sequence[Image.Image], columns: Sequence[int]) -> Tensor:
+    def transform_columns(self, images: Sequence[Image], columns: Sequence[int]) -> Tensor:
         wanted = [self._features[column] for column in columns]
         if not wanted or not images:
             return torch.zeros(len(images), len(wanted), device=self.device)
 
         def describe(stack: Tensor) -> Tensor:
-            blocks = stack.split(items_at_once(stack[0].numel(), self.device))
+            if isinstance(self.spec, GreyTextureSpec) and self.spec.equalise:
+                for grey in stack.numpy():
+                    cv2.equalizeHist(grey, dst=grey)
+            blocks = stack.to(self.device).split(items_at_once(stack[0].numel(), self.device))
             return torch.cat([self.measure(block, wanted) for block in blocks]).float()
 
-        return torch.stack(by_size(list(map(self._prepared, images)), describe, self.device))
+        return torch.stack(by_size(list(map(self._fitted, images)), describe, torch.device("cpu")))
 
     @cached_property
     def _features(self) -> list[Feature]:
         return list(self.features().values())
 
-    def _prepared(self, image: Image.Image) -> Image.Image:
+    def _fitted(self, image: Image) -> Image:
+        image = image if image.mode == self.mode else image.convert(self.mode)
         # Bounding the area, not the longer side, keeps the detail of a long strip.
         longest = round(self.spec.size * math.sqrt(max(image.size) / min(image.size)))
-        image = fitted(image.convert(self.mode), longest=longest, shortest=SHORTEST_SIDE)
-        if isinstance(self.spec, GreyTextureSpec) and self.spec.equalise:
-            return Image.fromarray(cv2.equalizeHist(np.asarray(image)))
-        return image
+        return fitted(image, longest=longest, shortest=SHORTEST_SIDE)
 
 
 def shifted(maps: Tensor, down: int, right: int, margin: int) -> Tensor:

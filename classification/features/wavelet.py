@@ -1,7 +1,7 @@
 """The magnitudes in each band of a Daubechies 4 wavelet decomposition (Mallat, 1989)."""
 
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 import torch
 from torch import Tensor
@@ -31,10 +31,20 @@ def halve(maps: Tensor) -> tuple[Tensor, ...]:
 
     The halves come transposed, so that a second call filters the other way and turns them back.
     """
-    height = maps.shape[1]
-    rows = torch.arange(2 - TAPS, height + TAPS - 1, device=maps.device) % (2 * height)
-    mirrored = maps.index_select(1, torch.minimum(rows, 2 * height - 1 - rows))
-    return (_filters(maps.device) @ mirrored.unfold(1, TAPS, 2).mT).permute(2, 0, 3, 1).unbind()
+    count, height, width = maps.shape
+    rows = maps.index_select(1, _mirrored_rows(height, maps.device))
+    # As one tall map the windows need no copying; those that straddle two maps are dropped.
+    windows, straddling = rows.flatten(0, 1).unfold(0, TAPS, 2).mT, TAPS // 2 - 1
+    halves = maps.new_empty(len(windows) + straddling, 2, width)
+    torch.matmul(_filters(maps.device), windows, out=halves[:-straddling])
+    return halves.view(count, -1, 2, width)[:, :-straddling].permute(2, 0, 3, 1).unbind()
+
+
+@lru_cache(maxsize=64)
+def _mirrored_rows(height: int, device: torch.device) -> Tensor:
+    """The rows that the filters pass over, reflected at the borders as often as it takes."""
+    rows = torch.arange(2 - TAPS, height + height % 2 + TAPS - 2, device=device) % (2 * height)
+    return torch.minimum(rows, 2 * height - 1 - rows)
 
 
 @cache
@@ -68,7 +78,7 @@ class WaveletBands(TextureDescriptor[Wavelet, tuple[Band, str]]):
         details = ("horizontal", "vertical", "diagonal")
         bands = [(level, kind) for level in range(1, self.spec.levels + 1) for kind in details]
         return {
-            f"level {level} {kind} {statistic}": ((level, kind), statistic)
+            f"wavelet {level} {kind} {statistic}": ((level, kind), statistic)
             for level, kind in [*bands, (self.spec.levels, "approximation")]
             for statistic in ("mean", "deviation")
         }

@@ -27,7 +27,8 @@ def test_further_scales_pair_pixels_further_apart(runtime):
     descriptor = spec.build(runtime)
     features = dict(zip(descriptor.names(spec), descriptor.transform([image])[0], strict=True))
     grey = np.asarray(image).astype(int) // 16
-    assert features["contrast 0° d=4"] == pytest.approx(((grey[:, 4:] - grey[:, :-4]) ** 2).mean())
+    expected = ((grey[:, 4:] - grey[:, :-4]) ** 2).mean()
+    assert features["GLCM contrast 0° d=4"] == pytest.approx(expected)
 
 
 def test_entropy_of_each_map_in_a_batch_agrees_with_scikit_image():

@@ -20,7 +20,7 @@ def test_features_agree_with_pywavelets(runtime, size, levels):
 
 
 @pytest.mark.parametrize(
-    ("name", "filterings"), [("level 1 diagonal mean", 2), ("level 2 horizontal deviation", 4)]
+    ("name", "filterings"), [("wavelet 1 diagonal mean", 2), ("wavelet 2 horizontal deviation", 4)]
 )
 def test_only_the_filterings_that_lead_to_a_band_are_done(runtime, monkeypatch, name, filterings):
     calls, halve = [], wavelet.halve
