@@ -1,0 +1,1 @@
+"""Trained models, and everything that is done with one."""
