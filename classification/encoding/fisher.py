@@ -1,5 +1,6 @@
 """Improved Fisher vectors (Sánchez, Perronnin, Mensink and Verbeek) under a diagonal mixture."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import torch
@@ -81,6 +82,12 @@ def improved(vectors: Tensor) -> Tensor:
     return functional.normalize(vectors.abs().sqrt_().copysign_(vectors), dim=1)
 
 
+def fisher_vectors(images: Iterable[Tensor], mixture: Mixture) -> Tensor:
+    """One row for each image's (points, dimensions)."""
+    terms = mixture.log_density_terms()
+    return improved(gradients(torch.stack([moments(own, terms) for own in images]), mixture))
+
+
 class FisherVectors(LocalEncoder[Fisher]):
     centre_: Tensor
     axes_: Tensor
@@ -99,10 +106,8 @@ class FisherVectors(LocalEncoder[Fisher]):
 
     def transform(self, points: Points) -> Tensor:
         mixture = Mixture(self.weights_, self.means_, self.variances_)
-        terms = mixture.log_density_terms()
         images = points.values.split(points_per_image(points))
-        sums = torch.stack([moments(self._reduced(values), terms) for values in images])
-        return improved(gradients(sums, mixture))
+        return fisher_vectors(map(self._reduced, images), mixture)
 
     def _reduced(self, values: Tensor) -> Tensor:
         return (values - self.centre_) @ self.axes_

@@ -15,8 +15,8 @@ from classification.encoding.samples import at_least_one_point, drawn, points_pe
 from classification.progress import Progress
 from classification.working_set import items_at_once
 
-SOLVER_STEPS = 24
-RELAXATION = 0.85  # ½ is plain ADMM; nearer 1 converges in fewer steps
+SOLVER_STEPS = 20
+RELAXATION = 0.9  # ½ is plain ADMM; nearer 1 converges in fewer steps
 LEARNING_STEPS = 40
 POINTS_A_STEP = 2048
 MEMORY = 0.8  # the weight that earlier batches keep at each step of dictionary learning
@@ -30,7 +30,7 @@ class Lasso:
 
     def __init__(self, atoms: Tensor, penalty: float) -> None:
         """`atoms` is Bᵀ, (atoms, dimensions)."""
-        rho = 5 * penalty
+        rho = 0.4 + 7 * penalty  # converged soonest on V1, SIFT and network maps
         identity = torch.eye(len(atoms), device=atoms.device)
         inverse = torch.linalg.inv(atoms @ atoms.T + rho * identity)
         dtype = fast_dtype(atoms.device)

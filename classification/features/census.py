@@ -1,6 +1,7 @@
 """Histograms of the census transform, for each cell of a grid."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import product
 
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from classification.base import Descriptor
 from classification.blocks.local import Census
-from classification.encoding.grid import Span, cells
+from classification.encoding.grid import Tiling, tiling
 from classification.features.pixels import by_size, fitted
 
 CODES = 256
@@ -21,25 +22,15 @@ def census_transform(grey: Tensor) -> Tensor:
 
     From uint8 (images, height, width) to uint8 (images, height − 2, width − 2).
     """
-    centre = grey[:, 1:-1, 1:-1]
-    _, height, width = centre.shape
-    codes = centre.new_zeros(centre.shape)
+    count, height, width = grey.shape
+    # As one long row, every neighbour is a contiguous shift; the wrapped borders are cut off after.
+    pixels = grey.flatten()
+    centre = pixels[width + 1 : -width - 1]
+    codes = torch.zeros_like(centre)
     for top, left in NEIGHBOURS:
-        bit = centre >= grey[:, top : top + height, left : left + width]
+        bit = centre >= pixels.narrow(0, top * width + left, len(centre))
         torch.add(bit.view(torch.uint8), codes, alpha=2, out=codes)
-    return codes
-
-
-def code_counts(codes: Tensor) -> Tensor:
-    """From (images, height, width) to (images, 256)."""
-    # Counting all images at once, each in bins of its own, saves a call for each.
-    offsets = torch.arange(len(codes), dtype=torch.int32, device=codes.device) * CODES
-    bins = codes.int().add_(offsets.view(-1, 1, 1))
-    return bins.flatten().bincount(minlength=len(codes) * CODES).view(-1, CODES)
-
-
-def _pixels(span: Span, side: int) -> slice:
-    return slice(round(span[0] * side), round(span[1] * side))
+    return codes.as_strided((count, height - 2, width - 2), (height * width, width, 1))
 
 
 class CensusHistograms(Descriptor[Census]):
@@ -51,14 +42,15 @@ class CensusHistograms(Descriptor[Census]):
         ]
         return torch.stack(by_size(greys, self._histograms, self.device))
 
+    @cached_property
+    def tiling(self) -> Tiling:
+        return tiling(self.spec, self.device)
+
     def _histograms(self, grey: Tensor) -> Tensor:
+        """Count each pixel once, in its tile, however many cells it lies in."""
         codes = census_transform(grey)
-        _, height, width = codes.shape
-        counts = torch.stack(
-            [
-                code_counts(codes[:, _pixels(rows, height), _pixels(columns, width)])
-                for rows, columns in cells(self.spec)
-            ],
-            dim=1,
-        )
-        return (counts / counts.sum(-1, keepdim=True)).flatten(1)
+        first_bins = self.tiling.tiles_of_pixels(*codes.shape[1:]).mul_(CODES)
+        n_bins = self.tiling.cells.shape[1] * CODES
+        counts = [own.int().add_(first_bins).flatten().bincount(minlength=n_bins) for own in codes]
+        in_cells = self.tiling.cells @ torch.stack(counts).float().unflatten(1, (-1, CODES))
+        return (in_cells / in_cells.sum(-1, keepdim=True).clamp(min=1)).flatten(1)

@@ -24,7 +24,8 @@ class DenseDescriptor(Descriptor[D]):
 def packed(values: Sequence[Tensor], positions: Sequence[Tensor]) -> Points:
     """Join each image's (points, dimensions) descriptors and (points, 2) positions."""
     owners = [torch.full((len(own),), image, device=own.device) for image, own in enumerate(values)]
-    return Points(torch.cat([*values]), torch.cat([*positions]), torch.cat(owners), len(values))
+    joined = values[0] if len(values) == 1 else torch.cat([*values])  # spares a large copy
+    return Points(joined, torch.cat([*positions]), torch.cat(owners), len(values))
 
 
 def lattice(

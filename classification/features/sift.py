@@ -23,29 +23,28 @@ FAINTEST = 2.0  # grey levels a pixel; a patch with weaker gradients keeps a len
 def orientation_maps(grey: Tensor) -> Tensor:
     """Share each pixel's gradient between the two nearest of 8 directions, anticlockwise.
 
-    From (height, width) to (8, height, width).
+    From (height, width) to (height, width, 8).
     """
     down, right = torch.gradient(grey)
     direction = torch.atan2(-down, right) * (ORIENTATIONS / (2 * math.pi))
     lower = direction.floor()
     strength = torch.hypot(down, right)
     upper_share = (direction - lower) * strength
-    index = lower.long()[None]
-    maps = grey.new_zeros(ORIENTATIONS, *grey.shape)
-    maps.scatter_(0, index & (ORIENTATIONS - 1), (strength - upper_share)[None])
-    return maps.scatter_(0, (index + 1) & (ORIENTATIONS - 1), upper_share[None])
+    index = lower.long()[..., None]
+    maps = grey.new_zeros(*grey.shape, ORIENTATIONS)
+    maps.scatter_(2, index & (ORIENTATIONS - 1), (strength - upper_share)[..., None])
+    return maps.scatter_(2, (index + 1) & (ORIENTATIONS - 1), upper_share[..., None])
 
 
-def bin_weights(side: int, patch: int, stride: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """Along one side: the triangular weights of each distinct bin, and each patch's four bins.
-
-    Their shapes are (bins, side) and (patches, 4); neighbouring patches share bins.
-    """
-    width = patch // BINS
-    corners = torch.arange(margin(side, patch, stride), side - patch + 1, stride)
-    starts, bins = (corners[:, None] + width * torch.arange(BINS)).unique(return_inverse=True)
-    distances = (torch.arange(side) - (starts[:, None] + (width - 1) / 2)).abs()
-    return ((1 - distances / width).clamp(min=0) / width).to(device), bins.to(device)
+def spatial_bins(maps: Tensor, width: int, step: int) -> Tensor:
+    """Bilinear sums of (height, width, 8) over bins of this width, one starting every `step`."""
+    reach = width // 2  # into each neighbouring bin
+    offsets = torch.arange(-reach, width + reach, device=maps.device) - (width - 1) / 2
+    triangle = (1 - offsets.abs() / width) / width
+    kernel = triangle.outer(triangle).repeat(ORIENTATIONS, 1, 1, 1)
+    planes = maps[None].permute(0, 3, 1, 2)
+    sums = functional.conv2d(planes, kernel, stride=step, padding=reach, groups=ORIENTATIONS)
+    return sums[0].permute(1, 2, 0)
 
 
 def normalised(histograms: Tensor, *, root: bool, faintest: float) -> Tensor:
@@ -73,12 +72,15 @@ class DenseSiftDescriptor(DenseDescriptor[DenseSift]):
 
     def _histograms(self, grey: Tensor) -> Tensor:
         """(rows, columns, 128), ordered by a patch's row of bins, its column, then direction."""
-        (down, rows), (across, columns) = (
-            bin_weights(side, self.spec.patch, self.spec.stride, self.device) for side in grey.shape
-        )
-        binned = (down @ orientation_maps(grey) @ across.T).permute(1, 2, 0)
-        bins = rows[:, None, :, None] * len(across) + columns[None, :, None, :]
-        return functional.embedding(bins, binned.flatten(0, 1).contiguous()).flatten(2)
+        patch, stride = self.spec.patch, self.spec.stride
+        top, left = (margin(side, patch, stride) for side in grey.shape)
+        width = patch // BINS
+        step = math.gcd(width, stride)  # neighbouring patches share bins
+        bins = spatial_bins(orientation_maps(grey[top:, left:]), width, step)
+        for axis in (0, 1):
+            windows = bins.unfold(axis, (patch - width) // step + 1, stride // step)
+            bins = windows[..., :: width // step]
+        return bins.permute(0, 1, 3, 4, 2).flatten(2)
 
 
 class KeypointSift(Descriptor[Sift]):
