@@ -17,6 +17,7 @@ from classification.base import Descriptor, under
 from classification.bundle import DamagedBundleError
 from classification.data.decoding import decode, shrink
 from classification.data.parallel import map_ahead
+from classification.data.sample import Box
 from classification.data.tiles import tile_boxes
 from classification.devices import choose_device
 from classification.errors import InputError
@@ -112,9 +113,14 @@ class Model:
         if self.info.tile is None:
             return [{side: decode(source, side=side) for side in sides}]
         whole = decode(source)
-        boxes = tile_boxes(*whole.size, self.info.tile) or [(0, 0, *whole.size)]
+        tiles = map(whole.crop, self.tiles(whole.size))
+        return [{side: shrink(tile, side) for side in sides} for tile in tiles]
+
+    def tiles(self, size: tuple[int, int]) -> list[Box]:
+        """The parts of an image of this size that the model looks at."""
+        boxes = (self.info.tile and tile_boxes(*size, self.info.tile)) or [(0, 0, *size)]
         spread = np.unique(np.linspace(0, len(boxes) - 1, MOST_TILES).round().astype(int))
-        return [{side: shrink(whole.crop(boxes[n]), side) for side in sides} for n in spread]
+        return [boxes[n] for n in spread]
 
     def features(self, views: Sequence[View]) -> dict[str, Features]:
         """Each input's features. Those that the selection left out are not computed, and stay 0."""

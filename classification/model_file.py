@@ -66,6 +66,8 @@ class ModelInfo(BaseModel):
     def _complete(self) -> Self:
         if self.widths.keys() != self.recipe.inputs.keys():
             raise ValueError("its widths are not those of its branches")
+        if {w.source for w in self.weights} - {d.pretrained for d in self.recipe.descriptors}:
+            raise ValueError("its weights are not those of its recipe")
         return self
 
     @classmethod

@@ -76,12 +76,20 @@ JOB_TRIES = 3
 CACHE_LIMIT = int(float(option("CACHE_GB", "20")) * 1e9)  # bytes
 MAX_REQUEST_BYTES = int(float(option("MAX_REQUEST_GB", "50")) * 1e9)
 
+# Classifying
+
+WARM_LIMIT = int(float(option("WARM_GB", "2")) * 1e9)  # bytes of models that a worker keeps loaded
+PREDICTION_DAYS = float(option("PREDICTION_DAYS", "30"))
+PREDICTIONS_KEPT = int(option("PREDICTIONS_KEPT", "5000"))
+
 # The site
 
 INSTALLED_APPS = [
     "webapp.accounts",
     "webapp.jobs",
     "webapp.datasets",
+    "webapp.experiments",
+    "webapp.classifiers",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

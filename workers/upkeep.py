@@ -6,6 +6,7 @@ from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 
 from classification.store import Store
+from webapp.classifiers import asking
 from webapp.experiments import scheduling
 from webapp.jobs.recovery import surviving_outages
 
@@ -23,4 +24,5 @@ def tidy() -> None:
     store.remove_partials()
     store.evict(settings.CACHE_LIMIT, scheduling.cache_in_use())
     scheduling.forget_unused_jobs()
+    asking.prune()
     SessionStore.clear_expired()
