@@ -10,5 +10,6 @@ urlpatterns = [
     path("health", views.health, name="health"),
     path("", include("webapp.accounts.urls")),
     path("", include("webapp.jobs.urls")),
+    path("experiments/", include("webapp.experiments.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -1,11 +1,9 @@
-from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from webapp.accounts.access import Request, Role, allow
-from webapp.experiments import scheduling
 from webapp.experiments.models import Experiment
 from webapp.jobs import services
 from webapp.jobs.models import ACTIVE, Job, Queue, State, Worker
@@ -33,13 +31,4 @@ def overview(request: Request) -> HttpResponse:
 @require_POST
 def drain(request: Request, pk: int, draining: bool) -> HttpResponse:
     services.set_draining(Worker.objects.filter(pk=pk), draining=draining)
-    return redirect("jobs:workers")
-
-
-@allow(Role.ADMIN)
-@require_POST
-def move_to_front(request: Request, pk: int) -> HttpResponse:
-    experiment = get_object_or_404(Experiment, pk=pk)
-    scheduling.move_to_front(experiment)
-    messages.success(request, f"{experiment} is at the front of the queue.")
     return redirect("jobs:workers")
