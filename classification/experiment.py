@@ -50,13 +50,7 @@ class Experiment:
         else:
             chosen = choose_split(split, self.samples)
             self.split, self.division = str(chosen), divide(self.samples, chosen, seed)
-        if self.leaves_one_out and not _can_leave_one_out(recipe):
-            raise InputError(
-                "the loo split needs a recipe with the knn classifier and no network or context, "
-                "such as texture; use kfold:5 for this one"
-            )
-        if self.leaves_one_out:
-            self.division.warnings.insert(0, LOO_WARNING)
+        check_recipe(recipe, self.split)
 
     @property
     def leaves_one_out(self) -> bool:
@@ -81,6 +75,14 @@ class Experiment:
             )
             for train, test in rounds
         ]
+
+
+def check_recipe(recipe: AnyRecipe, split: str) -> None:
+    if split == "loo" and not _can_leave_one_out(recipe):
+        raise InputError(
+            "the loo split needs a recipe with the knn classifier and no network or context, "
+            "such as texture; use kfold:5 for this one"
+        )
 
 
 def _can_leave_one_out(recipe: AnyRecipe) -> bool:

@@ -1,5 +1,6 @@
 """What an experiment needs next."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,6 +62,12 @@ def downloads(recipe: AnyRecipe, store: Store) -> list[Download]:
         for source in dict.fromkeys(sources)
         if not source.file and not installed(source, store)
     ]
+
+
+def downloads_of(recipes: Iterable[AnyRecipe], store: Store) -> list[Download]:
+    """The same for several recipes, naming each download once."""
+    distinct = {recipe.model_dump_json(): recipe for recipe in recipes}.values()
+    return list(dict.fromkeys(item for recipe in distinct for item in downloads(recipe, store)))
 
 
 def _conclude(

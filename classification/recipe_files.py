@@ -18,6 +18,12 @@ KeyPath = tuple[str, ...]
 ROLE_FIELDS = {base.role: base for base in ROLES}  # a recipe names its fields after the roles
 
 
+class UnknownSettingError(InputError):
+    def __init__(self, key: str, hint: str) -> None:
+        super().__init__(f"this recipe has no setting {key}{hint}")
+        self.key = key
+
+
 def load_recipe(name_or_path: str | Path) -> AnyRecipe:
     if name_or_path in preset_names():
         return preset(name_or_path).recipe
@@ -133,7 +139,7 @@ def _resolve(key: str, data: dict[str, Any]) -> KeyPath:
         raise InputError(f"{key} could mean {' or '.join('.'.join(path) for path in matches)}")
     similar = difflib.get_close_matches(parts[-1], {path[-1] for path in paths}, n=1)
     hint = f"; did you mean {similar[0]}?" if similar and similar[0] != parts[-1] else ""
-    raise InputError(f"this recipe has no setting {key}{hint}")
+    raise UnknownSettingError(key, hint)
 
 
 def _paths(data: dict[str, Any], prefix: KeyPath = ()) -> Iterator[KeyPath]:

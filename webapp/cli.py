@@ -102,6 +102,15 @@ def _compare(command: Parser) -> None:
     _experiment(command)
     command.add_argument("--recipe", action="append", required=True, metavar="PRESET|FILE.toml")
     command.add_argument("--repeats", type=int, default=1, metavar="N", help="splits to average")
+    command.add_argument(
+        "--vary",
+        action="append",
+        default=[],
+        metavar="KEY=A,B,...",
+        help="run each of these values, such as classifier.kernel=linear,rbf",
+    )
+    command.add_argument("--pivot", metavar="KEY", help="give each of its values a column")
+    _format(command)
 
 
 def _predict(command: Parser) -> None:
@@ -112,8 +121,22 @@ def _predict(command: Parser) -> None:
 
 
 def _reproduce(command: Parser) -> None:
-    command.add_argument("study", metavar="STUDY")
+    command.add_argument(
+        "study",
+        metavar="STUDY",
+        help="cnn-context, mf-pcnn, object-topics, spatial-words or texture-fusion",
+    )
     _experiment(command)
+    command.add_argument("--table", action="append", default=[], help="default: all of its tables")
+    command.add_argument(
+        "--only-published", action="store_true", help="skip the runs that the paper has no figure for"
+    )
+    _format(command)
+
+
+def _format(command: Parser) -> None:
+    forms = ["text", "csv", "markdown", "latex"]
+    command.add_argument("--format", choices=forms, default="text", help="default: %(default)s")
 
 
 def _data(command: Parser) -> None:

@@ -11,5 +11,6 @@ urlpatterns = [
     path("", include("webapp.accounts.urls")),
     path("", include("webapp.jobs.urls")),
     path("experiments/", include("webapp.experiments.urls")),
+    path("models/", include("webapp.classifiers.urls")),
     path("admin/", admin.site.urls),
 ]

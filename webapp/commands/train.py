@@ -9,7 +9,7 @@ from classification import run as runner
 from classification.errors import InputError
 from classification.experiment import Experiment
 from classification.model_file import ModelInfo, export
-from classification.plan import Plan, downloads
+from classification.plan import Plan, downloads_of
 from classification.progress import Progress
 from classification.recipe import AnyRecipe
 from classification.recipe_files import load_recipe, parse_setting, with_settings
@@ -58,8 +58,8 @@ def run(options: Namespace) -> None:
         say("To keep the model, run this again with --out MODEL; the work is cached.")
 
 
-def announce_downloads(recipe: AnyRecipe) -> None:
-    if needed := downloads(recipe, Store()):
+def announce_downloads(*recipes: AnyRecipe) -> None:
+    if needed := downloads_of(recipes, Store()):
         say(f"This may download, once: {', '.join(map(str, needed))}")
 
 

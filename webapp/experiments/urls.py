@@ -1,0 +1,48 @@
+from django.urls import path
+
+from webapp.experiments.views import (
+    actions,
+    comparison,
+    configs,
+    images,
+    runs,
+    studies,
+    submission,
+    sweeps,
+    tables,
+)
+
+app_name = "experiments"
+urlpatterns = [
+    path("", tables.all_runs, name="list"),
+    path("new/", submission.new, name="new"),
+    path("compare/", comparison.compare_runs, name="compare"),
+    path("patches.png", images.patches, name="patches"),
+    path("relabel/<int:pk>/", images.relabel, name="relabel"),
+    path("<int:pk>/", runs.detail, name="detail"),
+    path("<int:pk>/mistakes/", images.mistakes, name="mistakes"),
+    path("<int:pk>/learnt/", runs.learnt, name="learnt"),
+    path("<int:pk>/recipe/", runs.recipe, name="recipe"),
+    path("<int:pk>/jobs/", runs.jobs, name="jobs"),
+    path("<int:pk>/recipe.toml", runs.recipe_file, name="recipe_file"),
+    path("<int:pk>/predictions.csv", runs.predictions_file, name="predictions_file"),
+    path("<int:pk>/split.csv", runs.split_file, name="split_file"),
+    path("<int:pk>/cancel/", actions.cancel, name="cancel"),
+    path("<int:pk>/retry/", actions.retry, name="retry"),
+    path("<int:pk>/stop/", actions.stop, name="stop"),
+    path("<int:pk>/front/", actions.front, name="front"),
+    path("<int:pk>/refit/", actions.refit, name="refit"),
+    path("<int:pk>/delete/", actions.delete, name="delete"),
+    path("sweeps/", sweeps.index, name="sweeps"),
+    path("sweeps/new/", sweeps.new, name="new_sweep"),
+    path("sweeps/<int:pk>/", sweeps.detail, name="sweep"),
+    path("sweeps/<int:pk>/cancel/", sweeps.cancel, name="cancel_sweep"),
+    path("sweeps/<int:pk>/retry/", sweeps.retry, name="retry_sweep"),
+    path("sweeps/<int:pk>/delete/", sweeps.delete, name="delete_sweep"),
+    path("studies/", studies.index, name="studies"),
+    path("studies/<slug:name>/", studies.start, name="study"),
+    path("features/", configs.index, name="configs"),
+    path("features/new/", configs.new, name="new_config"),
+    path("features/<int:pk>/", configs.edit, name="edit_config"),
+    path("features/<int:pk>/delete/", configs.delete, name="delete_config"),
+]
