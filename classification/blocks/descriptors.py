@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from classification.blocks.spec import DescriptorSpec
+from classification.blocks.spec import DescriptorSpec, Scaling
 
 
 class TextureSpec(DescriptorSpec):
@@ -63,3 +63,77 @@ class Wavelet(GreyTextureSpec):
     @property
     def signed(self) -> bool:
         return False
+
+
+class PyramidSpec(TextureSpec):
+    octaves: int = Field(
+        4, ge=1, le=7, description="Scales to measure at, each half as fine as the last."
+    )
+
+
+class WaveletFrames(PyramidSpec):
+    """The strength, shape and correlation of undecimated edge and line responses at each scale."""
+
+    kind: Literal["wavelet-frames"] = "wavelet-frames"
+    title = "Wavelet frames"
+    implementation = "classification.features.frames.FrameStatistics"
+
+
+class Layout(PyramidSpec):
+    """Which directions of edges and lines prevail in each cell of a grid, at each scale."""
+
+    kind: Literal["layout"] = "layout"
+    title = "Layout of edges"
+    implementation = "classification.features.frames.EdgeLayout"
+
+    cells: int = Field(4, ge=1, le=8, description="Cells along each side of the image.")
+
+
+class LocalPatterns(PyramidSpec):
+    """Histograms of which of a pixel's eight neighbours are clearly brighter, or darker."""
+
+    kind: Literal["local-patterns"] = "local-patterns"
+    title = "Local ternary patterns"
+    implementation = "classification.features.patterns.TernaryPatterns"
+
+    threshold: float = Field(
+        0.5,
+        ge=0,
+        le=4,
+        description="The least difference that counts, over the mean difference of neighbours. "
+        "0 gives local binary patterns.",
+    )
+
+    @property
+    def signed(self) -> bool:
+        return False
+
+    @property
+    def scaling(self) -> Scaling:
+        return "root"
+
+
+class Blemishes(PyramidSpec):
+    """The strongest spot, line and notch anywhere in the image, however few pixels it covers."""
+
+    kind: Literal["blemishes"] = "blemishes"
+    title = "Blemishes"
+    implementation = "classification.features.blemishes.StrongestBlemishes"
+
+
+class Colour(TextureSpec):
+    """Histograms of colours and greys, over the whole image and over its middle."""
+
+    kind: Literal["colour"] = "colour"
+    title = "Colour histograms"
+    implementation = "classification.features.colour.ColourHistograms"
+
+    hues: int = Field(12, ge=3, le=36, description="Sectors of the colour circle.")
+
+    @property
+    def signed(self) -> bool:
+        return False
+
+    @property
+    def scaling(self) -> Scaling:
+        return "root"

@@ -21,6 +21,22 @@ class Concatenate(FusionSpec):
     )
 
 
+class TunedWeights(FusionSpec):
+    """Joins the branches end to end, each weighted by how much it helps on validation images."""
+
+    kind: Literal["tuned-weights"] = "tuned-weights"
+    title = "Concatenate with tuned weights"
+    implementation = "classification.learning.tuned_fusion.TunedJoining"
+    supervised = True
+
+    max_images: int = Field(
+        700,
+        ge=100,
+        le=4000,
+        description="Tune on at most this many images, drawn evenly from the classes.",
+    )
+
+
 class Svm(ClassifierSpec):
     """A support vector machine. Parameters left empty are tuned on training folds."""
 

@@ -3,13 +3,13 @@
 The model is x(s) = Σ θ(r) [x(s + r) + x(s − r)] + e(s), for an image x of mean 0.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
 
 from classification.blocks.descriptors import Gmrf
-from classification.features.texture import TextureDescriptor, shifted
+from classification.features.texture import Summary, shifted
 
 Offset = tuple[int, int]  # pixels down and to the right
 
@@ -59,16 +59,8 @@ def _gram(terms: Tensor) -> Tensor:
     return upper + upper.triu(1).mT
 
 
-class MarkovField(TextureDescriptor[Gmrf, int]):
-    """One regression gives every feature, so asking for fewer saves nothing unless it is none."""
-
-    @property
-    def offsets(self) -> list[Offset]:
-        return [offset for ring in OFFSETS_BY_ORDER[: self.spec.order] for offset in ring]
-
-    def features(self) -> dict[str, int]:
-        names = [*(f"θ({down}, {right})" for down, right in self.offsets), "residual variance"]
-        return {f"GMRF {name}": column for column, name in enumerate(names)}
-
-    def measure(self, pixels: Tensor, features: list[int]) -> Tensor:
-        return fit_field(pixels.float(), self.offsets)[:, features]
+class MarkovField(Summary[Gmrf]):
+    def statistics(self, pixels: Tensor) -> Iterator[tuple[str, Tensor]]:
+        offsets = [offset for ring in OFFSETS_BY_ORDER[: self.spec.order] for offset in ring]
+        names = [*(f"GMRF θ{offset}" for offset in offsets), "GMRF residual variance"]
+        return zip(names, fit_field(pixels.float(), offsets).T, strict=True)

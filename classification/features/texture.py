@@ -1,18 +1,19 @@
 """What the descriptors that take named measurements of an image's pixels have in common."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Generic, TypeVar
 
 import cv2
 import torch
 from PIL.Image import Image
+from PIL.Image import new as new_image
 from torch import Tensor
 
 from classification.base import Descriptor
 from classification.blocks.descriptors import GreyTextureSpec, TextureSpec
-from classification.features.pixels import by_size, fitted
+from classification.features.pixels import by_size, fitted, stacked
 from classification.working_set import items_at_once
 
 S = TypeVar("S", bound=TextureSpec)
@@ -64,6 +65,27 @@ class TextureDescriptor(Descriptor[S], Generic[S, Feature]):
         # Bounding the area, not the longer side, keeps the detail of a long strip.
         longest = round(self.spec.size * math.sqrt(max(image.size) / min(image.size)))
         return fitted(image, longest=longest, shortest=SHORTEST_SIDE)
+
+
+class Summary(TextureDescriptor[S, int]):
+    """A descriptor whose features come out of one computation, and so are all measured at once."""
+
+    def statistics(self, pixels: Tensor) -> Iterator[tuple[str, Tensor]]:
+        """Named groups of features, each of shape (images, ...)."""
+        raise NotImplementedError
+
+    def features(self) -> dict[str, int]:
+        blank = stacked([self._fitted(new_image(self.mode, (1, 1)))], self.device)
+        names = [
+            name if values.ndim == 1 else f"{name} {number + 1}"
+            for name, values in self.statistics(blank)
+            for number in range(values.numel())
+        ]
+        return {name: column for column, name in enumerate(names)}
+
+    def measure(self, pixels: Tensor, features: list[int]) -> Tensor:
+        groups = [values.reshape(len(pixels), -1) for _, values in self.statistics(pixels)]
+        return torch.cat(groups, dim=1)[:, features]
 
 
 def shifted(maps: Tensor, down: int, right: int, margin: int) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from classification.base import Assembly, Block, Fusion, Labels, Transformer
 from classification.blocks import SelectionSpec
-from classification.learning.fusion import Concatenation
+from classification.learning.fusion import Joining
 from classification.learning.scaling import Scaler
 from classification.recipe import FeatureConfig
 from classification.runtime import Runtime
@@ -63,7 +63,7 @@ class Front(Assembly):
             self.fusion.fit(fitted_on, known)
         if self.selection:
             fused = self.fusion.transform(fitted_on)
-            joined = isinstance(self.fusion, Concatenation)
+            joined = isinstance(self.fusion, Joining)
             self.selection.fit(fused, known, names if joined else numbered("fused", fused.shape[1]))
         return self
 
@@ -82,7 +82,7 @@ class Front(Assembly):
     def used_columns(self, widths: Mapping[str, int]) -> dict[str, list[int]]:
         """For each branch that need not be computed whole, the only features that matter."""
         picked = self.selection.used_columns() if self.selection else None
-        if picked is None or not isinstance(self.fusion, Concatenation):
+        if picked is None or not isinstance(self.fusion, Joining):
             return {}
         used, start = {}, 0
         for name, scaler in self.scalers.items():

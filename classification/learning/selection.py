@@ -7,10 +7,10 @@ from typing import Protocol, Self
 import torch
 from torch import Tensor
 
-from classification.base import Classifier, Fold, Labels, Transformer
+from classification.base import Classifier, Labels, Transformer
 from classification.blocks.selection import Forward
-from classification.data.splits import inner_folds
 from classification.learning.leave_one_out import LeaveOneOut
+from classification.learning.validation import even_sample, folds_of, vouched
 from classification.progress import SILENT, Progress
 from classification.report import Curves, Exhibit, Table
 
@@ -36,11 +36,7 @@ class CrossValidation:
 
     def __init__(self, classifier: Classifier, features: Tensor, labels: Labels, seed: int) -> None:
         self.classifier, self.features, self.labels = classifier, features, labels
-        targets, groups = labels.targets.cpu().numpy(), labels.groups.cpu().numpy()
-        self.folds = [
-            Fold(*(torch.as_tensor(rows, device=features.device) for rows in fold))
-            for fold in inner_folds(targets, groups, DRIVER_FOLDS, seed)
-        ]
+        self.folds = folds_of(labels, DRIVER_FOLDS, seed)
         self.truth = labels[torch.cat([fold.valid for fold in self.folds])]
         self.chosen: list[int] = []
 
@@ -61,7 +57,7 @@ class ForwardSelection(Transformer[Forward]):
         features, labels = features[rows], labels[rows]
         self.names = names
         self.accuracies: dict[int, float] = {}  # after adding each column
-        if can_validate(labels):
+        if vouched(labels).any():
             self._search(self._judge(features, labels), features.shape[1])
         else:
             self.runtime.progress.log("Too few images to compare features, so all are kept.")
@@ -128,20 +124,3 @@ def judged(judge: Judge, candidates: Tensor, progress: Progress) -> Tensor:
     batches = progress.track(candidates.split(judge.batch_size))
     hits = [(judge.answers(batch) == truth.targets).double() @ weights for batch in batches]
     return (torch.cat(hits) / weights.sum()).round(decimals=10)  # so that equal scores tie
-
-
-def can_validate(labels: Labels) -> bool:
-    """Whether some class has two groups, so that one can vouch for the other."""
-    memberships = torch.stack([labels.targets, labels.groups]).unique(dim=1)
-    return memberships.shape[1] > len(labels.targets.unique())
-
-
-def even_sample(labels: Labels, count: int, seed: int) -> Tensor:
-    """At most `count` rows, ascending, drawn from each class in turn."""
-    targets = labels.targets
-    shuffled = torch.randperm(len(targets), generator=torch.Generator().manual_seed(seed))
-    rows = shuffled.to(targets.device)
-    ordered, order = targets[rows].sort(stable=True)
-    places = torch.arange(len(rows), device=rows.device)
-    rank_in_class = places - torch.searchsorted(ordered, ordered)
-    return rows[order[rank_in_class.argsort(stable=True)[:count]]].sort().values

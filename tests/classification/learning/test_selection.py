@@ -10,7 +10,7 @@ from sklearn.metrics import balanced_accuracy_score
 from classification.base import Labels
 from classification.blocks.selection import Forward
 from classification.learning.leave_one_out import LeaveOneOut, smallest
-from classification.learning.selection import even_sample
+from classification.learning.validation import even_sample
 from classification.progress import Progress
 
 
