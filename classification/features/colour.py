@@ -17,13 +17,12 @@ DARKNESS_FLOOR = 38  # grey levels added to R + G + B, so that noise in shadows 
 
 def colour_bins(pixels: Tensor, hues: int) -> Tensor:
     """The bin of each RGB pixel: a grey level, or a hue, a saturation and a shade."""
-    red, green, blue = pixels.movedim(-1, 0).contiguous().float()
-    total = red + green + blue
+    red, green, blue = channels = pixels.movedim(-1, 0).contiguous().float()
     red_green, yellow_blue = red - green, (red + green - 2 * blue) / math.sqrt(3)
-    chroma = torch.hypot(red_green, yellow_blue) / (total + DARKNESS_FLOOR)
+    chroma = torch.hypot(red_green, yellow_blue) / (channels.sum(0) + DARKNESS_FLOOR)
     saturation = torch.bucketize(chroma, chroma.new_tensor(SATURATIONS))
     hue = (torch.atan2(yellow_blue, red_green) * (hues / math.tau)).round() % hues
-    brightness = total / (3 * 256)
+    brightness = channels.amax(0) / 256
     coloured = (hue * len(SATURATIONS) + saturation - 1) * SHADES + (brightness * SHADES).floor()
     return torch.where(saturation == 0, brightness * GREYS, GREYS + coloured).long()
 
