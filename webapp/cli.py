@@ -144,12 +144,10 @@ def _data(command: Parser) -> None:
     command.add_argument("--classes", metavar="A,B,...", help="use only these classes")
     command.add_argument("--tile", type=int, metavar="PIXELS", help="cut each image into squares")
     command.add_argument(
-        "--groups",
-        metavar="subfolders|PATTERN",
-        help="keep images together by sub-folder, or by the first bracket of a regular expression",
+        "--pattern", default="", help="read groups or labels from file names: '{group}_{label}_*'"
     )
     command.add_argument(
-        "--labels", metavar="PATTERN", help="read labels from file names by a regular expression"
+        "--subfolders", action="store_true", help="each folder inside a class is a group"
     )
 
 

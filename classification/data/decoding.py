@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from classification.data import depth, limits
@@ -19,7 +19,15 @@ from classification.files import home
 DECODER_VERSION = 1
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "HEIF", "JPEG2000")
 BACKGROUND = "white"
-QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+TURNS = {  # what puts each EXIF orientation upright
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # limits.PIXELS takes its place
@@ -38,7 +46,7 @@ def decode(source: Path | bytes | Image.Image, *, side: int | None = None) -> Im
     if isinstance(source, Image.Image):
         with _explained():
             limits.PIXELS.check(source.width * source.height, "the image")
-            return shrink(_plain(ImageOps.exif_transpose(source)), side)
+            return shrink(_upright(source), side)
     return decode_file(source, side=side).image
 
 
@@ -51,11 +59,9 @@ def decode_file(source: Path | bytes, *, side: int | None = None) -> Decoded:
         width, height = image.size
         if side:
             image.draft(None, (side, side))
-        image.load()
-        if image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS:
-            width, height = height, width
-        ImageOps.exif_transpose(image, in_place=True)
-        return Decoded(shrink(_plain(image), side), (width, height))
+        upright = _upright(image)
+        size = (width, height) if upright.size == image.size else (height, width)
+        return Decoded(shrink(upright, side), size)
 
 
 def load(samples: Iterable[Sample], *, side: int | None = None) -> Iterator[Image.Image]:
@@ -115,6 +121,13 @@ def _open(file: IO[bytes]) -> Image.Image:
         return depth.read_unusual_tiff(file)
     limits.PIXELS.check(image.width * image.height, "the image")
     return depth.read_deep_colour(file, image) if depth.has_deep_colour(image) else image
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    # Not `ImageOps.exif_transpose`, which fails on EXIF data that it cannot write back.
+    plain = _plain(image)
+    turn = TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return plain if turn is None else plain.transpose(turn)
 
 
 def _plain(image: Image.Image) -> Image.Image:

@@ -38,25 +38,33 @@ def joined(*partitions: np.ndarray) -> np.ndarray:
     return components(len(partitions[0]), links)
 
 
+def by_name(names: Iterable[str]) -> np.ndarray:
+    """Number the names, of which each empty one stands alone."""
+    return numbered(name or row for row, name in enumerate(names))
+
+
+def photos(samples: Sequence[Sample]) -> np.ndarray:
+    """One number for the tiles, copies and repeat shots of a photo."""
+    twins = {sample.digest: sample.twins for sample in samples if sample.twins}
+    return numbered(twins.get(sample.digest, sample.digest) for sample in samples)
+
+
 def whole_groups(samples: Sequence[Sample]) -> np.ndarray:
-    """The groups as the data has them: by name, and the copies and tiles of one file."""
-    return joined(
-        numbered(sample.group or row for row, sample in enumerate(samples)),
-        numbered(sample.digest for sample in samples),
-    )
+    """The groups as the data has them."""
+    return joined(by_name(sample.group for sample in samples), photos(samples))
 
 
 def group_numbers(samples: Sequence[Sample]) -> np.ndarray:
     """The groups that splits respect, numbered by first occurrence.
 
-    A class with a single group is divided by file, and one with a single file by tile.
+    A class with a single group is divided by photo, and one with a single photo by image.
     """
     targets = numbered(sample.label for sample in samples)
     groups = whole_groups(samples)
-    for finer in ("digest", "key"):
+    for finer in (photos, _images):
         lone = groups_per_class(targets, groups)[targets] == 1
         if lone.any():
-            units = numbered(getattr(sample, finer) for sample in samples)
+            units = finer(samples)
             groups = joined(np.where(lone, -1 - units, groups), units)
     return groups
 
@@ -64,3 +72,7 @@ def group_numbers(samples: Sequence[Sample]) -> np.ndarray:
 def groups_per_class(targets: np.ndarray, groups: np.ndarray) -> np.ndarray:
     span = groups.max(initial=0) + 1
     return np.bincount(np.unique(targets * span + groups) // span)
+
+
+def _images(samples: Sequence[Sample]) -> np.ndarray:
+    return numbered(sample.key for sample in samples)

@@ -33,4 +33,4 @@ class Limit:
 PIXELS = Limit("SIGHTBENCH_MAX_MEGAPIXELS", 250, "megapixels", 10**6)
 FILE_SIZE = Limit("SIGHTBENCH_MAX_FILE_MB", 1000, "MB", 10**6)
 ARCHIVE_SIZE = Limit("SIGHTBENCH_MAX_ARCHIVE_GB", 100, "GB", 10**9)  # once unpacked
-ENTRIES = Limit("SIGHTBENCH_MAX_FILES", 1_000_000, "files")
+ENTRIES = Limit("SIGHTBENCH_MAX_FILES", 1_000_000, "files")  # or tiles

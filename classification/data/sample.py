@@ -14,6 +14,7 @@ class Sample(NamedTuple):
     group: str = ""  # samples that share a group stay on one side of a split; "" stands alone
     part: Part = ""  # where the data's own split puts it
     tile: Box | None = None
+    twins: str = ""  # shared by near copies: they stay together even if their group is divided
 
     @property
     def key(self) -> str:

@@ -44,8 +44,8 @@ def read_data(options: Namespace) -> Source:
             options.data,
             tile=options.tile,
             classes=classes,
-            groups=options.groups,
-            labels=options.labels,
+            pattern=options.pattern,
+            subfolders=options.subfolders,
             progress=progress,
         )
 
