@@ -95,15 +95,16 @@ class Planner:
                 passes[tap.pass_key] = max(passes[tap.pass_key], sum(costs) / len(costs))
         return sum(passes.values())
 
+    def taps(self, recipe: Recipe, training: TrainingSet) -> dict[str, Tap]:
+        """The inputs whose weights, network and vocabulary are all there."""
+        taps = {name: self._tap(name, branch, training) for name, branch in recipe.inputs.items()}
+        return {name: tap for name, tap in taps.items() if tap}
+
     def model(
         self, recipe: Recipe, training: TrainingSet, *, ahead: Sequence[Sample] = (), name: str = ""
     ) -> Trained | None:
         """The recipe, fitted. Features of the `ahead` samples are extracted meanwhile."""
-        taps = {
-            branch_name: tap
-            for branch_name, branch in recipe.inputs.items()
-            if (tap := self._tap(branch_name, branch, training))
-        }
+        taps = self.taps(recipe, training)
         self.extracted(taps.values(), ahead)
         if not self.extracted(taps.values(), training.samples) or len(taps) < len(recipe.inputs):
             return None

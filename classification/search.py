@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from classification.blocks.learning import TunedWeights
 from classification.blocks.pretrained import Backbone
 from classification.experiment import Experiment
 from classification.files import fingerprint
@@ -76,7 +77,7 @@ def contenders() -> list[Contender]:
         Contender("quick", named("quick"), 1),
         Contender("texture-plus", named("texture-plus"), 1),
         Contender("siglip2", frozen("siglip2", "google/siglip2-base-patch16-224"), 2.5),
-        Contender("fine-tune", named("fine-tune"), 12, only_below=POOR),
+        Contender("fine-tune", named("fine-tune"), 6, only_below=POOR),
         Contender(
             "dinov2-base", frozen("dinov2-base", "timm/vit_base_patch14_dinov2.lvd142m"), 3.2
         ),
@@ -193,10 +194,11 @@ class Searcher:
         if budget is None or len(self.experiment.trials) > 1 or count <= 2 * SAMPLE:
             return
         taps = self._taps(recipe)
-        if not any(self.planner.missing(tap, self.training.samples) for tap in taps):
+        lacking = (self.planner.missing(tap, self.training.samples) for tap in taps)
+        if len(taps) == len(recipe.inputs) and not any(lacking):
             return
-        self._fit(name, recipe, self.sample)
-        seconds = self.planner.seconds_per_image(taps, self.sample.samples)
+        trial = self._fit(name, recipe, self.sample).model
+        seconds = self.planner.seconds_per_image(trial.taps.values(), self.sample.samples)
         affordable = 0.9 * budget / seconds - len(self.experiment.trials[0].test)
         if affordable < count:
             size = max(SAMPLE, int(affordable))
@@ -220,33 +222,27 @@ class Searcher:
         return ""
 
     def _forecast(self, recipe: Recipe, relative_cost: float) -> float:
-        """Seconds still needed to validate the recipe and to test it or the leader."""
+        """Seconds still needed to validate the recipe, and to test it and the leader."""
         first, trials = self.entries[0].model, self.experiment.trials
-        guess = relative_cost * self.planner.seconds_per_image(
-            first.taps.values(), self.sample.samples
-        )
+        unit = self.planner.seconds_per_image(first.taps.values(), self.sample.samples)
+        guess = relative_cost * unit / len(recipe.inputs)  # for an image and a branch
         needed = [*self.training.samples, *(s for trial in trials for s in trial.test)]
+        known = self._taps(recipe)
         seconds = 2 * first.fit_seconds * len(trials)
-        if recipe.trains_network:
+        if not recipe.trains_network:
+            seconds += (len(recipe.inputs) - len(known)) * guess * len({s.key for s in needed})
+        elif not known:
             seconds += guess * len(self.training.samples) * len(trials)
-        elif not self._taps(recipe):
-            seconds += guess * len({sample.key for sample in needed})
-        taps = [*self._taps(recipe), *self._leader.model.taps.values()]
-        for tap in {tap.pass_key: tap for tap in taps}.values():
-            each = self.planner.seconds_per_image([tap], needed) or guess / len(recipe.inputs)
+        for tap in {t.pass_key: t for t in (*known, *self._leader.model.taps.values())}.values():
+            each = self.planner.seconds_per_image([tap], needed) or min(guess, 4 * unit)
             seconds += each * len(self.planner.missing(tap, needed))
         return seconds
 
     def _taps(self, recipe: Recipe) -> list[Tap]:
-        """Those that are known without a download or a fit."""
-        taps = []
-        for descriptor in recipe.descriptors:
-            weights = descriptor.pretrained and installed(descriptor.pretrained, self.planner.store)
-            if not descriptor.learnt and (weights or not descriptor.pretrained):
-                taps.append(Tap(descriptor, weights))
-        return taps
+        """Those that are known already. A planner of its own keeps this from asking for steps."""
+        return list(Planner(self.planner.store).taps(recipe, self.training).values())
 
 
 def fusion(recipes: Sequence[Recipe]) -> Recipe:
     branches = {name: b for recipe in recipes for name, b in recipe.features.branches.items()}
-    return Recipe(features=FeatureConfig(branches=branches))
+    return Recipe(features=FeatureConfig(branches=branches, fusion=TunedWeights()))

@@ -28,7 +28,9 @@ class FrozenBackbone(Descriptor[Backbone]):
     @cached_property
     def trunk(self) -> Trunk:
         trunk = load_trunk(self.weights, self.spec.size)
-        trunk.network.requires_grad_(False).to(self.device, fast_dtype(self.device))
+        trunk.network.to(self.device, fast_dtype(self.device))
+        if self.device.type == "cpu" and fast_dtype(self.device) == torch.bfloat16:
+            trunk.unfuse_attention()  # the fused kernel does not use the CPU's bfloat16 units
         return trunk
 
     def transform(self, images: Sequence[Image]) -> Tensor | Points:

@@ -72,11 +72,15 @@ def _class_count(folder: Path, settings: dict[str, Any]) -> int:
     return settings.get("num_classes", 0)
 
 
-def load_transformers(folder: Path, auto_class: Any, **options: Any) -> nn.Module:
+def quieten_transformers() -> None:
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+
+
+def load_transformers(folder: Path, auto_class: Any, **options: Any) -> nn.Module:
+    quieten_transformers()
     try:
         network, report = auto_class.from_pretrained(
             folder,

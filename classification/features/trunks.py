@@ -9,7 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from classification.features.hub import is_timm, load_timm, load_transformers, read_config
+from classification.features.hub import (
+    is_timm,
+    load_timm,
+    load_transformers,
+    quieten_transformers,
+    read_config,
+)
 from classification.weights import CONFIGS
 
 
@@ -20,6 +26,10 @@ class Trunk:
     mean: list[float]
     deviation: list[float]
     class_names: list[str]  # none if it has no classifier
+
+    def unfuse_attention(self) -> None:
+        """Compute attention by plain matrix products."""
+        raise NotImplementedError
 
     def activations(self, pixels: Tensor) -> Any:
         raise NotImplementedError
@@ -69,6 +79,11 @@ class TimmTrunk(Trunk):
         else:
             self.class_names = [f"class {number}" for number in range(count)]
 
+    def unfuse_attention(self) -> None:
+        for module in self.network.modules():
+            if hasattr(module, "fused_attn"):
+                module.fused_attn = False
+
     def activations(self, pixels: Tensor) -> Tensor:
         return self.network.forward_features(pixels)
 
@@ -99,6 +114,7 @@ class TransformersTrunk(Trunk):
     def __init__(self, folder: Path) -> None:
         from transformers import AutoConfig, AutoModel, AutoModelForImageClassification
 
+        quieten_transformers()
         config = read_config(folder)
         options = {}
         if "vision_config" in config:
@@ -114,6 +130,9 @@ class TransformersTrunk(Trunk):
         self.class_names = [labels[number].split(",")[0] for number in sorted(labels)]
         resizable = "interpolate_pos_encoding" in inspect.signature(self.network.forward).parameters
         self.options = {"interpolate_pos_encoding": True} if resizable else {}
+
+    def unfuse_attention(self) -> None:
+        self.network.set_attn_implementation("eager")
 
     def activations(self, pixels: Tensor) -> dict[str, Tensor]:
         # A classifier returns only its logits, so listen to the network under it too.

@@ -44,7 +44,7 @@ class NearestNeighbours(Classifier[Knn]):
         return self._votes(squared_distances(features, self.references_), int(self.neighbours_))
 
     def _votes(self, distances: Tensor, count: int) -> Tensor:
-        """The log of each class's votes. One with no voter gets its nearest image's, which is less."""
+        """Each class's log votes. One with no voter gets its nearest image's, which is less."""
         distances = distances.clamp(TINY, HUGE)
         shape = (len(distances), len(self.class_sizes_))
         nearest = distances.topk(min(count, distances.shape[1]), largest=False)

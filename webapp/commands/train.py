@@ -77,7 +77,8 @@ def describe(result: Result) -> str:
         facts["Always the largest"] = f"{result.majority_accuracy:.1%}"
     if result.accuracy_without_context is not None:
         facts["Without context"] = f"{result.accuracy_without_context:.1%}"
-    facts |= {"Recipe chosen": c.name for c in result.candidates if c.chosen}
+    if chosen := [candidate.name for candidate in result.candidates if candidate.chosen]:
+        facts["Recipe chosen"] = chosen[0]
     facts["Split"] = f"{result.split}: {result.n_train:,} to train, {result.n_test:,} tested"
     facts["Features"] = f"{result.n_features:,}"
     lines = [f"{name:<19}{value}" for name, value in facts.items()]
