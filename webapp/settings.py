@@ -90,6 +90,7 @@ INSTALLED_APPS = [
     "webapp.datasets",
     "webapp.experiments",
     "webapp.classifiers",
+    "webapp.api",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -100,6 +101,7 @@ INSTALLED_APPS = [
     "django.forms",
     "axes",
     "django_htmx",
+    "ninja",  # so that its documentation page takes no script from a CDN
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -135,6 +137,7 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "webapp.ui.FormRenderer"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+NINJA_PAGINATION_MAX_LIMIT = 1000
 USE_I18N = False
 TIME_ZONE = option("TIME_ZONE", "UTC")
 

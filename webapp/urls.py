@@ -12,5 +12,6 @@ urlpatterns = [
     path("", include("webapp.jobs.urls")),
     path("experiments/", include("webapp.experiments.urls")),
     path("models/", include("webapp.classifiers.urls")),
+    path("api/", include("webapp.api.urls")),
     path("admin/", admin.site.urls),
 ]

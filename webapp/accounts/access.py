@@ -16,7 +16,7 @@ from django_htmx.middleware import HtmxDetails
 
 from webapp.accounts.models import Role, User
 
-__all__ = ["Request", "Role", "allow", "allow_owner", "public"]
+__all__ = ["Request", "Role", "allow", "allow_owner", "managed", "public", "require_role"]
 
 View = Callable[..., HttpResponseBase]
 
@@ -48,19 +48,29 @@ def allow_owner(model: type[Model], role: Role = Role.MEMBER) -> Callable[[View]
     return lambda view: _guarded(view, Rule(role, model))
 
 
+def require_role(user: User, role: Role) -> None:
+    if user.role < role:
+        raise PermissionDenied(f"This needs the {role.label.lower()} role.")
+
+
+def managed(request: Request, model: type[Model], pk: int) -> Any:
+    """The object, if the user is its owner or an admin."""
+    thing: Any = get_object_or_404(model, pk=pk)
+    if not request.user.manages(thing):
+        raise PermissionDenied("Only its owner or an admin can do this.")
+    return thing
+
+
 def _guarded(view: View, rule: Rule) -> View:
     @wraps(view)
     def guard(request: Request, **arguments: Any) -> HttpResponseBase:
         if rule.role is not None:
             if not request.user.is_authenticated:
                 return _ask_to_sign_in(request)
-            if request.user.role < rule.role:
-                raise PermissionDenied(f"This needs the {rule.role.label.lower()} role.")
+            require_role(request.user, rule.role)
         if rule.owned is None:
             return view(request, **arguments)
-        thing: Any = get_object_or_404(rule.owned, pk=arguments.pop("pk"))
-        if not request.user.manages(thing):
-            raise PermissionDenied("Only its owner or an admin can do this.")
+        thing = managed(request, rule.owned, arguments.pop("pk"))
         return view(request, thing, **arguments)
 
     guard.rule = rule  # type: ignore[attr-defined]

@@ -25,6 +25,7 @@ MOST_IMAGES = 32  # in one request; more would keep everybody else waiting
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.004, 0.04  # seconds between looks at the database
 NO_WORKER = "No classify worker is running. An admin can start one with `sightbench worker`."
 NO_ANSWER = "The classify worker gave no answer. It may have run out of memory; try again."
+OUTAGES = (NO_WORKER, NO_ANSWER)
 
 
 class UnavailableError(InputError):

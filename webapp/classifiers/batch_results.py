@@ -42,6 +42,11 @@ def selected(
     return rows.order_by(ORDERS.get(order, "position"), "position")
 
 
+def counts(batch: Batch) -> list[tuple[str, str, int]]:
+    """Each selection's name, title and size."""
+    return [(show, title, selected(batch, show).count()) for show, title in SHOWS.items()]
+
+
 class Score(NamedTuple):
     n_images: int
     accuracy: float
@@ -55,7 +60,7 @@ class Scores:
 
     new: Score | None
     trained_on: Score | None
-    unknown_labels: dict[str, int]  # that are no class of the model, with their images
+    unknown_labels: list[tuple[str, int]]  # that are no class of the model, with their images
 
 
 def scores(batch: Batch) -> Scores:
@@ -70,7 +75,7 @@ def scores(batch: Batch) -> Scores:
         else:
             unknown[truth] += images
     new, known = (_score(pairs[seen], batch.model.classes) for seen in (False, True))
-    return Scores(new, known, dict(unknown))
+    return Scores(new, known, unknown.most_common())
 
 
 def table(batch: Batch) -> Iterator[list[object]]:

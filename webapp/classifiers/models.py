@@ -20,6 +20,7 @@ from classification.data.decoding import decode
 from classification.files import home
 from classification.model_file import SUFFIX, ModelInfo
 from webapp.experiments.models import Owned
+from webapp.jobs.models import State
 from webapp.jobs.services import cancel
 
 PATIENCE = timedelta(minutes=5)  # for a worker's answer; it may have to download weights first
@@ -102,6 +103,10 @@ class Batch(Owned):
 
     def get_absolute_url(self) -> str:
         return reverse("classifiers:batch", args=[self.pk])
+
+    @property
+    def is_done(self) -> bool:
+        return self.job is not None and self.job.state == State.DONE
 
     @property
     def folder(self) -> Path:

@@ -92,7 +92,7 @@ def _score(run: Experiment, *, refit: bool) -> dict[str, Any]:
     balanced = run.balanced_accuracy, run.balanced_low, run.balanced_high
     value, low, high = balanced if run.unbalanced else plain
     return {
-        "measure": "balanced accuracy" if run.unbalanced else "accuracy",
+        "balanced": run.unbalanced,
         "value": value,
         "low": low,
         "high": high,

@@ -25,18 +25,18 @@ def panel(request: Request, pk: int) -> HttpResponse:
 @allow_owner(Job, Role.VIEWER)
 @require_POST
 def cancel(request: Request, job: Job) -> HttpResponse:
-    services.cancel(_standalone(job))
+    services.cancel(standalone(job))
     return redirect(job.url or job)
 
 
 @allow_owner(Job, Role.VIEWER)
 @require_POST
 def retry(request: Request, job: Job) -> HttpResponse:
-    services.retry(_standalone(job))
+    services.retry(standalone(job))
     return redirect(job.url or job)
 
 
-def _standalone(job: Job) -> Job:
+def standalone(job: Job) -> Job:
     if job.is_step:
         raise PermissionDenied("Experiments share their steps. Cancel or retry the experiment.")
     return job

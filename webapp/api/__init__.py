@@ -1,0 +1,1 @@
+"""The REST API. Its routes call the same services as the pages."""
