@@ -29,7 +29,6 @@ def differences(maps: Tensor, distance: int = 1) -> Tensor:
     padded = functional.pad(maps, [distance] * 4, mode="reflect")
     around = maps.new_empty(len(maps), len(COMPASS), *maps.shape[1:])
     for (down, right), difference in zip(COMPASS, around.unbind(1), strict=True):
-        torch.sub(
-            shifted(padded, down * distance, right * distance, distance), maps, out=difference
-        )
+        neighbours = shifted(padded, down * distance, right * distance, distance)
+        torch.sub(neighbours, maps, out=difference)
     return around

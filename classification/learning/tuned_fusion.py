@@ -21,13 +21,14 @@ PRIOR = 0.1  # the price of a squared log weight, in images' worth of loss; stea
 
 class TunedJoining(Joining[TunedWeights]):
     def fit(self, branches: dict[str, Tensor], labels: Labels) -> Self:
-        self.weights_ = equal_variances(branches)
         rows = torch.arange(len(labels.targets), device=self.device)
         rows = labels.reserved.valid if labels.reserved else rows
         rows = rows[even_sample(labels[rows], self.spec.max_images, self.seed)]
-        scaled = (b[rows] * w for b, w in zip(branches.values(), self.weights_, strict=True))
-        shares = best_shares(torch.stack([squared_distances(s, s) for s in scaled]), labels[rows])
-        self.weights_ *= shares.sqrt()
+        sample = {name: branch[rows] for name, branch in branches.items()}
+        equalisers = equal_variances(sample)
+        distances = torch.stack([squared_distances(s, s) for s in sample.values()])
+        shares = best_shares(distances * equalisers.square()[:, None, None], labels[rows])
+        self.weights_ = equalisers * shares.sqrt()
         self.shares = dict(zip(branches, shares.tolist(), strict=True))
         return self
 

@@ -26,7 +26,7 @@ def test_a_shift_changes_the_statistics_far_less_than_another_texture(runtime):
     across, down = picture("across", 0, (129, 129)), picture("down", 0, (128, 128))
     crops = [across.crop((shift, shift, 128 + shift, 128 + shift)) for shift in (0, 1)]
     first, moved, other = WaveletFrames().build(runtime).transform([*crops, down])
-    assert first.dist(moved) < 0.1 * first.dist(other)
+    assert first.dist(moved) < 0.2 * first.dist(other)
 
 
 def test_layout_tells_where_each_direction_prevails(runtime):

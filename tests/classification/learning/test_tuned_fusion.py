@@ -23,6 +23,7 @@ def shares(runtime, branches, labels):
     """Each branch's share of the fused variance."""
     with torch.no_grad():
         fused = TunedWeights().build(runtime).fit(branches, labels).transform(branches)
+    fused = fused[labels.reserved.valid] if labels.reserved else fused
     return fused.var(0, correction=0).view(len(branches), -1).sum(1).tolist()
 
 
