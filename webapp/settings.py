@@ -67,6 +67,7 @@ else:
         }
     }
 BROKER_URL = option("BROKER_URL")  # empty: the embedded broker
+IMPORT_ROOTS = [root for root in option("IMPORT_ROOTS").split(os.pathsep) if root]  # for admins
 
 # Jobs; times are in seconds
 
@@ -168,10 +169,17 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "filters": {
+        "not_health": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": lambda record: not record.getMessage().endswith(": /health"),
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["not_health"]},
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -10,6 +10,7 @@ urlpatterns = [
     path("health", views.health, name="health"),
     path("", include("webapp.accounts.urls")),
     path("", include("webapp.jobs.urls")),
+    path("datasets/", include("webapp.datasets.urls")),
     path("experiments/", include("webapp.experiments.urls")),
     path("models/", include("webapp.classifiers.urls")),
     path("api/", include("webapp.api.urls")),

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from classification.data.layout import Placement, name_pattern, parts_of, place, read_name
 from classification.data.listing import Entry, clean_text
 from classification.data.tables import Labelling, read_tables
+from classification.data.tiles import check_tile
 from classification.data.wording import counted, listed
 from classification.errors import InputError
 
@@ -23,6 +24,12 @@ class ImportOptions(BaseModel):
     label: str = Field("", description="Put every image in this class.")
     pattern: str = Field("", description="What file names hold, such as {group}_{label}_*.")
     subfolders: bool = Field(False, description="Each folder inside a class is a group.")
+
+    def check(self) -> None:
+        """Raise InputError if they would suit no data at all."""
+        check_tile(self.tile)
+        if self.pattern:
+            name_pattern(self.pattern)
 
 
 def label_images(

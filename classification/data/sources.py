@@ -24,7 +24,7 @@ from classification.data.report import CLUTTER, ImportReport, Skipped
 from classification.data.sample import Box, Sample
 from classification.data.spreadsheets import TABLE_SUFFIXES, readings
 from classification.data.tables import Labelling
-from classification.data.tiles import check_tile, tile_boxes
+from classification.data.tiles import tile_boxes
 from classification.data.wording import listed
 from classification.errors import InputError
 from classification.progress import SILENT, Progress
@@ -60,6 +60,7 @@ def read_source(
     """Classes that cannot be trained on are no error here: the report names them."""
     path = Path(path).expanduser()
     options = ImportOptions(tile=tile, pattern=pattern, subfolders=subfolders)
+    options.check()
     table = _as_table(path)
     entries = _around(table) if table else list_entries(path, progress.part(0, 0.2))
     reading = read_entries(
@@ -93,7 +94,6 @@ def read_entries(
     progress: Progress = SILENT,
 ) -> Reading:
     """Label the entries and look into each image. Every other entry is accounted for."""
-    check_tile(options.tile)
     images, tables, skipped = _sort_out(entries)
     names = sorted({entry.name for entry in images})
     labelling = label_images(names, [table] if table else tables, options, insist=bool(table))

@@ -5,6 +5,7 @@ number, and costs only as many rows as its edit touched.
 """
 
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -78,19 +79,26 @@ class DatasetVersion(models.Model):
 
     def samples(self) -> list[Sample]:
         """In the order in which the command line reads the same data."""
-        samples = []
-        for key, label, name, group, part in sorted(
-            self.images.values_list("key", "label", "name", "group", "part")
-        ):
-            digest, tile = split_key(key)
-            samples.append(Sample(name, relative_path(digest), digest, label, group, part, tile))
-        return samples
+        rows = self.images.values_list("key", "label", "name", "group", "part", "twins")
+        return [_sample(*row) for row in sorted(rows)]
+
+
+class ImageFile(models.Model):
+    """A stored file, which any number of images in any data sets may share."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    size = models.PositiveBigIntegerField(help_text="In bytes.")
+    thumbnail = models.BinaryField(help_text="What later imports compare to find its twins.")
+
+    def __str__(self) -> str:
+        return self.digest
 
 
 class Image(models.Model):
     """One labelled image, or tile, over the run of versions in which it stayed the same."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="images", db_index=False)
+    file = models.ForeignKey(ImageFile, models.DO_NOTHING, related_name="images")
     key = models.CharField(max_length=120, db_index=True, help_text="Identifies the pixels.")
     name = models.TextField()
     label = models.CharField(max_length=255)
@@ -99,7 +107,6 @@ class Image(models.Model):
     twins = models.CharField(
         max_length=64, blank=True, help_text="Shared by copies and repeat shots of one picture."
     )
-    size = models.PositiveBigIntegerField(help_text="Of the whole file, in bytes.")
     added_in = models.PositiveIntegerField(help_text="The first version that has it.")
     removed_in = models.PositiveIntegerField(null=True, help_text="The first version without it.")
 
@@ -110,8 +117,11 @@ class Image(models.Model):
         return self.name
 
     @property
-    def digest(self) -> str:
-        return split_key(self.key)[0]
+    def file_name(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    def sample(self) -> Sample:
+        return _sample(self.key, self.label, self.name, self.group, self.part, self.twins)
 
 
 class Upload(models.Model):
@@ -126,7 +136,7 @@ class Upload(models.Model):
         models.CASCADE,
         null=True,
         related_name="uploads",
-        help_text="The data set that it adds to; a new one appears once the import is done.",
+        help_text="Empty until the import is done, unless it adds to one.",
     )
     size = models.PositiveBigIntegerField(default=0, help_text="Bytes that the client sends.")
     folder = models.TextField(blank=True, help_text="A folder on the server to read instead.")
@@ -149,3 +159,21 @@ class Upload(models.Model):
     def staging(self) -> Path:
         """Where its bytes wait for the import."""
         return home() / "uploads" / str(self.pk)
+
+    @property
+    def manifest_path(self) -> Path:
+        return self.staging / "manifest.json"
+
+    @property
+    def stream_path(self) -> Path:
+        return self.staging / "stream"
+
+    @property
+    def received(self) -> int:
+        """In bytes."""
+        return self.stream_path.stat().st_size if self.stream_path.exists() else 0
+
+
+def _sample(key: str, label: str, name: str, group: str, part: Any, twins: str) -> Sample:
+    digest, tile = split_key(key)
+    return Sample(name, relative_path(digest), digest, label, group, part, tile, twins)

@@ -13,6 +13,17 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="ImageFile",
+            fields=[
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("size", models.PositiveBigIntegerField(help_text="In bytes.")),
+                (
+                    "thumbnail",
+                    models.BinaryField(help_text="What later imports compare to find its twins."),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Dataset",
             fields=[
                 (
@@ -74,7 +85,7 @@ class Migration(migrations.Migration):
                 (
                     "dataset",
                     models.ForeignKey(
-                        help_text="The data set that it adds to; a new one appears once the import is done.",
+                        help_text="Empty until the import is done, unless it adds to one.",
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="uploads",
@@ -192,7 +203,6 @@ class Migration(migrations.Migration):
                         max_length=64,
                     ),
                 ),
-                ("size", models.PositiveBigIntegerField(help_text="Of the whole file, in bytes.")),
                 (
                     "added_in",
                     models.PositiveIntegerField(help_text="The first version that has it."),
@@ -210,6 +220,14 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="images",
                         to="datasets.dataset",
+                    ),
+                ),
+                (
+                    "file",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="images",
+                        to="datasets.imagefile",
                     ),
                 ),
             ],
