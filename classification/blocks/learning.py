@@ -45,6 +45,12 @@ class Svm(ClassifierSpec):
     implementation = "classification.learning.svm.SupportVectorMachine"
 
     kernel: Kernel = Field("rbf", description="χ² and intersection are for histograms.")
+    loss: Literal["hinge", "squared"] = Field(
+        "hinge",
+        description="hinge: a classic machine for each pair of classes; squared: one "
+        "least-squares machine for all, often better with few images a class. "
+        "Large training sets always use squared.",
+    )
     cost: float | None = Field(None, gt=0, le=1e6, description="C, the price of a mistake.")
     gamma: float | None = Field(
         None,

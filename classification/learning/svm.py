@@ -41,7 +41,11 @@ class SupportVectorMachine(Classifier[Svm]):
         kernel = self._kernel(self._compare_training(features, exact=exact), setting["gamma"])
         self.gamma_ = torch.tensor(setting["gamma"])
         weights = labels.weights(balanced=self.spec.balanced)
-        if exact:
+        if exact and self.spec.loss == "squared":
+            self.coefficients_, self.biases_ = kernel_ridge(
+                kernel, labels, weights * setting["cost"]
+            )
+        elif exact:
             [machine] = one_against_one(kernel, labels, weights, [setting["cost"]])
             self.references_ = features[machine.support]
             _, self.coefficients_, self.biases_, self.class_sizes_ = machine
@@ -73,6 +77,10 @@ class SupportVectorMachine(Classifier[Svm]):
         if len(kernel) > EXACT_ROWS:
             path = least_squares(seen, self._landmark_kernel(gamma), known, weights, self._costs)
             return torch.stack([unseen @ coefficients + biases for coefficients, biases in path])
+        if self.spec.loss == "squared":
+            seen, unseen = seen[:, fold.train], unseen[:, fold.train]
+            fits = (kernel_ridge(seen, known, weights * cost) for cost in self._costs)
+            return torch.stack([unseen @ coefficients + biases for coefficients, biases in fits])
         machines = one_against_one(seen[:, fold.train], known, weights, self._costs)
         return torch.stack(
             [coupled_scores(unseen[:, fold.train[m.support]], *m[1:]) for m in machines]
@@ -162,6 +170,19 @@ def coupled_scores(
         decisions = pulls - pulls.mT + biases
         scores.append(-(-COUPLING * decisions).logsumexp(2))
     return torch.cat(scores)
+
+
+def kernel_ridge(kernel: Tensor, labels: Labels, costs: Tensor) -> tuple[Tensor, Tensor]:
+    """The exact least-squares SVM, with a cost for each row: coefficients A and biases b.
+
+    They solve (K + 1/C) A + b = Y with Σ A = 0, for one-hot Y.
+    """
+    targets = functional.one_hot(labels.targets, len(labels.classes)).double()
+    system = kernel.double() + torch.diag(1 / costs)
+    solved = torch.linalg.solve(system, functional.pad(targets, (0, 1), value=1))
+    for_targets, for_ones = solved[:, :-1], solved[:, -1:]
+    biases = for_targets.sum(0) / for_ones.sum()
+    return (for_targets - for_ones * biases).float(), biases.float()
 
 
 def least_squares(
