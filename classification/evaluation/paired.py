@@ -128,8 +128,7 @@ def _test(
 ) -> tuple[float, str]:
     exact = "an exact test that swaps the two answers for whole groups of test images"
     gains = [_group_gains(x, y, metric) for x, y in zip(ours, theirs, strict=True)]
-    first = ours[0]
-    if all(x.keys == first.keys and np.array_equal(x.groups, first.groups) for x in ours):
+    if len({frozenset(repeat.keys) for repeat in ours}) == 1:
         # Repeats that test the very same images are one sample of images, not several.
         return sign_flip_p(np.sum(gains, axis=0)), exact
     differences = np.subtract(Figure(metric, a).values, Figure(metric, b).values)

@@ -13,6 +13,7 @@ from classification.evaluation.sweeps import Proposal, check_size, prepared
 from classification.experiment import EVERYTHING
 from classification.recipe import AnyRecipe
 from webapp.accounts.models import User
+from webapp.datasets import editing
 from webapp.datasets.models import Dataset, DatasetVersion
 from webapp.experiments import scheduling
 from webapp.experiments.models import Experiment, Sweep
@@ -117,8 +118,6 @@ def retry_sweep(sweep: Sweep) -> None:
 @transaction.atomic
 def correct_labels(dataset: Dataset, labels: Mapping[str, str], *, user: User) -> DatasetVersion:
     """Give each image key its new label."""
-    from webapp.datasets import editing
-
     if not labels:
         raise InputError("Tick the images whose labels are wrong.")
     for label in sorted(set(labels.values())):
