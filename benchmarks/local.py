@@ -14,6 +14,7 @@ from benchmarks.harness import Bench, Race, benchmark, on_all_cores
 from classification.blocks.encoders import Words
 from classification.blocks.local import V1, Census, DenseSift
 from classification.features.census import NEIGHBOURS
+from classification.features.v1 import filter_bank
 
 LONGEST = 1024  # shrinks no image, so that the peers need not
 
@@ -24,7 +25,7 @@ def v1_words(bench: Bench) -> Race:
     descriptor = V1(longest=LONGEST).build(bench.runtime)
     sample = V1(stride=8).build(bench.runtime).transform(images)
     encoder = Words().build(bench.runtime).fit(sample)
-    filters = list(descriptor.filters.cpu().numpy())
+    filters = list(filter_bank(descriptor.spec).numpy())
 
     def peer() -> np.ndarray:
         from sklearn.cluster import KMeans
@@ -49,8 +50,7 @@ def v1_words(bench: Bench) -> Race:
 def census_histograms(bench: Bench) -> Race:
     images, _ = bench.images("scene15", 2000)
     descriptor = Census(longest=LONGEST).build(bench.runtime)
-    size = descriptor.batch_size
-    batches = [images[start : start + size] for start in range(0, len(images), size)]
+    batches = batched(images, descriptor.batch_size)
     return Race(
         f"census histograms of {len(images):,} images, 16 cells each",
         ours=lambda: torch.cat([descriptor.transform(batch) for batch in batches]),
@@ -66,14 +66,19 @@ def census_histograms(bench: Bench) -> Race:
 def dense_sift(bench: Bench) -> Race:
     images, _ = bench.images("scene15", 200)
     descriptor = DenseSift(longest=LONGEST, root=False).build(bench.runtime)
+    batches = batched(images, descriptor.batch_size)
     return Race(
         f"dense SIFT of {len(images)} images",
-        ours=lambda: torch.cat([descriptor.transform([image]).values for image in images]),
+        ours=lambda: torch.cat([descriptor.transform(batch).values for batch in batches]),
         peers={"OpenCV": lambda: np.concatenate(on_all_cores(peer_dense_sift, images))},
         target=3,
         disagreement=mean_cosine_distance,
         tolerance=0.1,  # OpenCV also fades a patch's edges and rounds its centre to a pixel
     )
+
+
+def batched(images: list[Image], size: int) -> list[list[Image]]:
+    return [images[start : start + size] for start in range(0, len(images), size)]
 
 
 def moved_share(ours: Tensor, theirs: Tensor | np.ndarray) -> float:

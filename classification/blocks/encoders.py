@@ -152,14 +152,14 @@ class ObjectTopics(CountEncoder):
         1, gt=0, le=1000, description="β, the Dirichlet prior: a count added for every object."
     )
     top: int = Field(
-        10, ge=0, le=1000, description="T, how many objects count as a class's most frequent."
+        20, ge=0, le=1000, description="T, how many objects count as a class's most frequent."
     )
     common_in: int | None = Field(
         None,
         ge=2,
         le=10_000,
         description="m: prune an object that is among the most frequent of this many classes. "
-        "Empty means more than half of them.",
+        "Empty means a third of them, and at least 2.",
     )
 
 
@@ -176,3 +176,10 @@ class LatentTopics(CountEncoder):
         "analysis.",
     )
     topics: int = Field(30, ge=2, le=256, description="How many topics to learn.")
+    length: float = Field(
+        100,
+        ge=1,
+        le=10_000,
+        description="Counts are scaled so that the average training image has this many words. "
+        "With only a few, LDA's priors drown them.",
+    )

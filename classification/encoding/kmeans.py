@@ -73,7 +73,7 @@ def kmeans(
     A subset with fewer distinct points than that gets repeated centres.
     """
     shuffled = [rows[torch.randperm(len(rows), generator=generator)] for rows in subsets]
-    first = torch.arange(SEEDS_A_CENTRE * count, device=points.device)
+    first = torch.arange(min(SEEDS_A_CENTRE * count, max(map(len, subsets))), device=points.device)
     candidates = torch.stack([rows[first % len(rows)] for rows in shuffled])
     centres = plus_plus_seeds(points[candidates], count, generator)
     for index, rows in enumerate(shuffled):

@@ -48,17 +48,22 @@ def fold_in(
 
 class TopicMixtures(Transformer[LatentTopics]):
     words_: Tensor  # the word that each input feature counts as
+    scale_: Tensor  # words for each unit of input
     topics_: Tensor  # (topics, words): expected counts
 
     def fit(self, features: Tensor, labels: Labels, names: Sequence[str]) -> Self:
         numbers, self.titles = merge_names(names, self.spec.synonym_sets)
         self.words_ = torch.tensor(numbers, device=self.device)
-        counts = merged_counts(features, self.words_, len(self.titles)).double().cpu().numpy()
+        self.scale_ = self.spec.length / features.sum(1).mean().clamp(min=1e-6)
+        counts = self._counts(features, len(self.titles)).double().cpu().numpy()
         unconverged = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
         with unconverged, np.errstate(invalid="ignore"):  # its scores are 0/0 without any count
             topics = self._estimator().fit(counts).components_
         self.topics_ = torch.tensor(topics, dtype=torch.float32, device=self.device)
         return self
+
+    def _counts(self, features: Tensor, n_words: int) -> Tensor:
+        return merged_counts(features, self.words_, n_words) * self.scale_
 
     def _estimator(self) -> LatentDirichletAllocation | NMF:
         count, seed = self.spec.topics, self.seed % 2**32
@@ -69,7 +74,7 @@ class TopicMixtures(Transformer[LatentTopics]):
         )
 
     def transform(self, features: Tensor) -> Tensor:
-        counts = merged_counts(features, self.words_, self.topics_.shape[1])
+        counts = self._counts(features, self.topics_.shape[1])
         if self.spec.method == "lda":
             return fold_in(counts, self.topics_, dirichlet_weights, prior=1 / self.spec.topics)
         return fold_in(counts, self.topics_, shares, prior=0)

@@ -57,7 +57,7 @@ class DiscriminativeObjects(Transformer[ObjectTopics]):
     def _choose(self, seen: Tensor) -> None:
         spec = self.spec
         self.frequent_in = best_of_each_scene(self.phi, seen, spec.top).sum(0)
-        self.common = self.frequent_in >= (spec.common_in or len(self.scenes) // 2 + 1)
+        self.common = self.frequent_in >= (spec.common_in or max(2, len(self.scenes) // 3))
         if not (seen & ~self.common).any():  # so few objects that pruning would leave none
             self.common = torch.zeros_like(self.common)
         self.chosen = best_of_each_scene(self.posteriors, seen & ~self.common, spec.words_per_topic)

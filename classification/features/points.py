@@ -5,20 +5,51 @@ from functools import cached_property
 from typing import TypeVar
 
 import torch
+from PIL.Image import Image
 from torch import Tensor
 
 from classification.base import Descriptor, Points
 from classification.blocks.local import MOST_LOCAL_VALUES, DenseSpec
+from classification.features.pixels import by_size, fitted
+from classification.working_set import items_at_once
 
 D = TypeVar("D", bound=DenseSpec)
 
 
 class DenseDescriptor(Descriptor[D]):
-    """Takes fewer images at a time the more points each can have."""
+    """Describes the square windows of a lattice that is centred in the grey image."""
+
+    @property
+    def window(self) -> int:
+        """Its side in pixels."""
+        return 1
 
     @cached_property
     def batch_size(self) -> int:  # type: ignore[override]
-        return max(1, min(16, MOST_LOCAL_VALUES // 4 // self.spec.most_values))
+        """Fewer images at a time the more points each can have."""
+        return max(1, min(32, MOST_LOCAL_VALUES // 4 // self.spec.most_values))
+
+    def describe(self, grey: Tensor, top: int, left: int) -> Tensor:
+        """From (images, height, width) to (images, rows, columns, dimensions).
+
+        The first window starts at `top` and `left`.
+        """
+        raise NotImplementedError
+
+    def transform(self, images: Sequence[Image]) -> Points:
+        longest, stride = self.spec.longest, self.spec.stride
+        greys = [fitted(i.convert("L"), longest=longest, shortest=self.window) for i in images]
+        at_once = items_at_once(max(grey.width * grey.height for grey in greys) * 4, self.device)
+        maps = []
+        for start in range(0, len(greys), at_once):
+            maps += by_size(greys[start : start + at_once], self._describe_centred, self.device)
+        shapes = {grey.size: own.shape[:2] for grey, own in zip(greys, maps, strict=True)}
+        lattices = {size: lattice(size, shapes[size], stride, self.device) for size in shapes}
+        return packed([own.flatten(0, 1) for own in maps], [lattices[grey.size] for grey in greys])
+
+    def _describe_centred(self, grey: Tensor) -> Tensor:
+        top, left = ((side - self.window) % self.spec.stride // 2 for side in grey.shape[1:])
+        return self.describe(grey.float(), top, left)
 
 
 def packed(values: Sequence[Tensor], positions: Sequence[Tensor]) -> Points:
@@ -37,8 +68,3 @@ def lattice(
         for side, count in zip(size[::-1], shape, strict=True)
     )
     return torch.cartesian_prod(y, x)
-
-
-def margin(side: int, window: int, stride: int) -> int:
-    """Pixels to skip so that the windows along one side are centred."""
-    return (side - window) % stride // 2

@@ -12,8 +12,8 @@ from torch.nn import functional
 
 from classification.base import Descriptor, Points
 from classification.blocks.local import DenseSift, Sift
-from classification.features.pixels import fitted, stacked
-from classification.features.points import DenseDescriptor, lattice, margin, packed
+from classification.features.pixels import fitted
+from classification.features.points import DenseDescriptor, packed
 
 ORIENTATIONS = 8
 BINS = 4  # along each side of a patch
@@ -23,28 +23,28 @@ FAINTEST = 2.0  # grey levels a pixel; a patch with weaker gradients keeps a len
 def orientation_maps(grey: Tensor) -> Tensor:
     """Share each pixel's gradient between the two nearest of 8 directions, anticlockwise.
 
-    From (height, width) to (height, width, 8).
+    From (images, height, width) to (images, height, width, 8).
     """
-    down, right = torch.gradient(grey)
+    down, right = torch.gradient(grey, dim=(1, 2))
     direction = torch.atan2(-down, right) * (ORIENTATIONS / (2 * math.pi))
     lower = direction.floor()
     strength = torch.hypot(down, right)
     upper_share = (direction - lower) * strength
     index = lower.long()[..., None]
     maps = grey.new_zeros(*grey.shape, ORIENTATIONS)
-    maps.scatter_(2, index & (ORIENTATIONS - 1), (strength - upper_share)[..., None])
-    return maps.scatter_(2, (index + 1) & (ORIENTATIONS - 1), upper_share[..., None])
+    maps.scatter_(3, index & (ORIENTATIONS - 1), (strength - upper_share)[..., None])
+    return maps.scatter_(3, (index + 1) & (ORIENTATIONS - 1), upper_share[..., None])
 
 
 def spatial_bins(maps: Tensor, width: int, step: int) -> Tensor:
-    """Bilinear sums of (height, width, 8) over bins of this width, one starting every `step`."""
+    """Bilinear sums of those maps over bins of this width, one starting every `step`."""
     reach = width // 2  # into each neighbouring bin
     offsets = torch.arange(-reach, width + reach, device=maps.device) - (width - 1) / 2
     triangle = (1 - offsets.abs() / width) / width
     kernel = triangle.outer(triangle).repeat(ORIENTATIONS, 1, 1, 1)
-    planes = maps[None].permute(0, 3, 1, 2)
+    planes = maps.permute(0, 3, 1, 2)
     sums = functional.conv2d(planes, kernel, stride=step, padding=reach, groups=ORIENTATIONS)
-    return sums[0].permute(1, 2, 0)
+    return sums.permute(0, 2, 3, 1)
 
 
 def normalised(histograms: Tensor, *, root: bool, faintest: float) -> Tensor:
@@ -52,35 +52,29 @@ def normalised(histograms: Tensor, *, root: bool, faintest: float) -> Tensor:
 
     A histogram shorter than `faintest` shrinks towards zero, so that noise is not amplified.
     """
-    length = torch.linalg.vector_norm(histograms, dim=1, keepdim=True).clamp(min=1e-12)
+    length = torch.linalg.vector_norm(histograms, dim=-1, keepdim=True).clamp(min=1e-12)
     capped = (histograms / length).clamp_(max=0.2)
     if root:
         capped = capped.sqrt_()
-    return functional.normalize(capped, dim=1).mul_((length / faintest).clamp(max=1))
+    return functional.normalize(capped, dim=-1).mul_((length / faintest).clamp(max=1))
 
 
 class DenseSiftDescriptor(DenseDescriptor[DenseSift]):
-    def transform(self, images: Sequence[Image]) -> Points:
-        spec = self.spec
-        values, positions = [], []
-        for image in images:
-            grey = fitted(image.convert("L"), longest=spec.longest, shortest=spec.patch)
-            histograms = self._histograms(stacked([grey], self.device)[0].float())
-            values.append(normalised(histograms.flatten(0, 1), root=spec.root, faintest=FAINTEST))
-            positions.append(lattice(grey.size, histograms.shape[:2], spec.stride, self.device))
-        return packed(values, positions)
+    @property
+    def window(self) -> int:
+        return self.spec.patch
 
-    def _histograms(self, grey: Tensor) -> Tensor:
-        """(rows, columns, 128), ordered by a patch's row of bins, its column, then direction."""
+    def describe(self, grey: Tensor, top: int, left: int) -> Tensor:
+        """The 128 values are ordered by a patch's row of bins, its column, then direction."""
         patch, stride = self.spec.patch, self.spec.stride
-        top, left = (margin(side, patch, stride) for side in grey.shape)
         width = patch // BINS
         step = math.gcd(width, stride)  # neighbouring patches share bins
-        bins = spatial_bins(orientation_maps(grey[top:, left:]), width, step)
-        for axis in (0, 1):
+        bins = spatial_bins(orientation_maps(grey[:, top:, left:]), width, step)
+        for axis in (1, 2):
             windows = bins.unfold(axis, (patch - width) // step + 1, stride // step)
             bins = windows[..., :: width // step]
-        return bins.permute(0, 1, 3, 4, 2).flatten(2)
+        histograms = bins.movedim(3, -1).flatten(3)
+        return normalised(histograms, root=self.spec.root, faintest=FAINTEST)
 
 
 class KeypointSift(Descriptor[Sift]):

@@ -1,19 +1,15 @@
 """The V1 filter bank of Wang et al.: odd and even Gaussian derivatives."""
 
 import math
-from collections.abc import Sequence
 from functools import cached_property
 
 import torch
-from PIL.Image import Image
 from torch import Tensor
 from torch.nn import functional
 
-from classification.base import Points
 from classification.blocks.local import V1
 from classification.devices import fast_dtype
-from classification.features.pixels import fitted, stacked
-from classification.features.points import DenseDescriptor, lattice, margin, packed
+from classification.features.points import DenseDescriptor
 
 WEBER_CONTRAST = 0.03  # responses grow linearly below this length, and logarithmically above
 
@@ -52,29 +48,16 @@ def compress_contrast(responses: Tensor, deviation: Tensor) -> Tensor:
 class V1Filters(DenseDescriptor[V1]):
     @cached_property
     def filters(self) -> Tensor:
-        return filter_bank(self.spec).to(self.device)
+        bank = filter_bank(self.spec)[:, None]
+        return bank.to(self.device, fast_dtype(self.device), memory_format=torch.channels_last)
 
-    def transform(self, images: Sequence[Image]) -> Points:
-        values, positions = [], []
-        for image in images:
-            grey = fitted(image.convert("L"), longest=self.spec.longest, shortest=1)
-            descriptors = self._describe(stacked([grey], self.device).float())
-            values.append(descriptors.flatten(0, 1))
-            positions.append(
-                lattice(grey.size, descriptors.shape[:2], self.spec.stride, self.device)
-            )
-        return packed(values, positions)
-
-    def _describe(self, grey: Tensor) -> Tensor:
-        """From (1, height, width) to (rows, columns, filters)."""
-        stride = self.spec.stride
-        top, left = (margin(side, 1, stride) for side in grey.shape[1:])
+    def describe(self, grey: Tensor, top: int, left: int) -> Tensor:
         # Whole grey levels are exact in bfloat16, so the image is scaled only after filtering.
-        centred = (grey - grey.mean().round())[None]
-        deviation = (centred.square().mean() - centred.mean() ** 2).clamp(min=1).sqrt()
-        weights = self.filters[:, None].to(
-            fast_dtype(self.device), memory_format=torch.channels_last
-        )
-        padded = functional.pad(centred, [weights.shape[-1] // 2] * 4, mode="replicate")
-        responses = functional.conv2d(padded[..., top:, left:].to(weights), weights, stride=stride)
-        return compress_contrast(responses.float()[0].permute(1, 2, 0), deviation)
+        grey, axes = grey[:, None], (1, 2, 3)
+        mean = grey.mean(axes, keepdim=True)
+        deviation = (grey - mean).square_().mean(axes, keepdim=True).clamp(min=1).sqrt()
+        radius = self.filters.shape[-1] // 2
+        padded = functional.pad(grey - mean.round(), [radius] * 4, mode="replicate")
+        shifted = padded[..., top:, left:].to(self.filters)
+        responses = functional.conv2d(shifted, self.filters, stride=self.spec.stride)
+        return compress_contrast(responses.float().permute(0, 2, 3, 1), deviation)

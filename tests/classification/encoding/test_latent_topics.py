@@ -17,9 +17,15 @@ def fitted(runtime, method, counts=COUNTS):
 
 
 def test_lda_mixtures_agree_with_scikit_learns(runtime):
-    oracle = LatentDirichletAllocation(3, random_state=0).fit(COUNTS.double().numpy())
-    expected = oracle.transform(MIXED.double().numpy())
+    scale = 100 / COUNTS.double().sum(1).mean()
+    oracle = LatentDirichletAllocation(3, random_state=0).fit((scale * COUNTS.double()).numpy())
+    expected = oracle.transform((scale * MIXED.double()).numpy())
     np.testing.assert_allclose(fitted(runtime, "lda").transform(MIXED), expected, atol=1e-3)
+
+
+def test_small_counts_give_the_same_topics_as_large_ones(runtime):
+    small = fitted(runtime, "lda", COUNTS / 64).transform(MIXED / 64)
+    torch.testing.assert_close(small, fitted(runtime, "lda").transform(MIXED))
 
 
 def test_plsa_mixtures_agree_with_scikit_learns(runtime):

@@ -21,8 +21,10 @@ def test_any_size_gives_a_bounded_number_of_finite_points_inside_the_image(runti
 @each_descriptor
 def test_an_images_points_do_not_depend_on_its_batch(runtime, spec):
     image, descriptor = picture("spots", 0, colour=True), spec.build(runtime)
-    together = descriptor.transform([picture("down", 1, (50, 70)), image])
-    assert torch.equal(together.values[together.owners == 1], descriptor.transform([image]).values)
+    together = descriptor.transform([picture("down", 1, (50, 70)), image, picture("across", 2)])
+    alone, own = descriptor.transform([image]), together.owners == 1
+    torch.testing.assert_close(together.values[own], alone.values)
+    assert torch.equal(together.positions[own], alone.positions)
 
 
 def test_denser_descriptors_take_smaller_batches(runtime):
