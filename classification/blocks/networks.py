@@ -35,7 +35,11 @@ Crop = Annotated[
     float,
     Field(ge=0.05, le=1, description="The least share of an image that a training crop keeps."),
 ]
-Frozen = Annotated[
+Hidden = Annotated[int, Field(ge=8, le=4096, description="Width of the fully connected layers.")]
+Dropout = Annotated[
+    float, Field(ge=0, le=0.9, description="The share dropped before each fully connected layer.")
+]
+FrozenShare = Annotated[
     float,
     Field(ge=0, le=1, description="The share of a pretrained network's layers left unchanged."),
 ]
@@ -103,8 +107,8 @@ class Cnn7(Trained):
         32, ge=4, le=256, description="Maps of the first layer; each later one has twice as many."
     )
     grid: int = Field(2, ge=1, le=3, description="The last maps are averaged in grid × grid cells.")
-    hidden: int = Field(256, ge=8, le=4096, description="Width of the fully connected layers.")
-    dropout: float = Field(0.1, ge=0, le=0.9, description="Before each fully connected layer.")
+    hidden: Hidden = 256
+    dropout: Dropout = 0.1
     centring: Literal["column", "mean-image"] = Field(
         "column", description="Subtract from each pixel its column's mean, or its training mean."
     )
@@ -118,6 +122,8 @@ class AlexNet(Trained):
     implementation = "classification.networks.scratch.AlexNetNetwork"
 
     size: Size = Field(227, ge=SMALLEST_ALEXNET)
+    hidden: Hidden = 4096
+    dropout: Dropout = 0.5
 
 
 class FineTune(Trained):
@@ -129,7 +135,7 @@ class FineTune(Trained):
 
     model: HubModel = "timm/resnet18.tv_in1k"
     weights: WeightsFile = ""
-    frozen: Frozen = 0
+    frozen: FrozenShare = 0
     backbone_rate: BackboneRate = 0.1
     size: Size = 160
     epochs: Epochs = 12
@@ -164,7 +170,7 @@ class Column(Trained):
         "alexnet", description="alexnet, trained from scratch, or a convolutional timm network."
     )
     weights: WeightsFile = ""
-    frozen: Frozen = 0
+    frozen: FrozenShare = 0
     backbone_rate: BackboneRate = 0.1
     added_layer: bool = Field(
         True, description="End in a layer that has one value for each map of the low layers."

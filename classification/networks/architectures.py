@@ -119,7 +119,7 @@ class AlexNetBody(nn.Sequential):
         {"module": "11", "num_chs": 256, "reduction": 16},
     )
 
-    def __init__(self, size: int, dropout: float = 0.5) -> None:
+    def __init__(self, size: int, hidden: int = 4096, dropout: float = 0.5) -> None:
         side = (size - 11) // 4 + 1
         for _ in range(3):
             side = (side - 3) // 2 + 1
@@ -130,8 +130,8 @@ class AlexNetBody(nn.Sequential):
             *(nn.Conv2d(384, 384, 3, padding=1), nn.ReLU(inplace=True)),
             *(nn.Conv2d(384, 256, 3, padding=1), nn.ReLU(inplace=True), nn.MaxPool2d(3, 2)),
             nn.Flatten(),
-            *_dense(256 * side**2, 4096, dropout),
-            *_dense(4096, 4096, dropout),
+            *_dense(256 * side**2, hidden, dropout),
+            *_dense(hidden, hidden, dropout),
         )
         for layer in self:
             # With no normalisation, torch's default weights would fade the signal layer by layer.

@@ -21,4 +21,5 @@ class Cnn7Network(TrainedNetwork[Cnn7]):
 
 class AlexNetNetwork(TrainedNetwork[AlexNet]):
     def layers(self, *, fitting: bool) -> tuple[nn.Module, nn.Module]:
-        return MeanImageCentring(self.spec.size), AlexNetBody(self.spec.size)
+        spec = self.spec
+        return MeanImageCentring(spec.size), AlexNetBody(spec.size, spec.hidden, spec.dropout)
