@@ -64,6 +64,7 @@ class TextureDescriptor(Descriptor[S], Generic[S, Feature]):
         image = image if image.mode == self.mode else image.convert(self.mode)
         # Bounding the area, not the longer side, keeps the detail of a long strip.
         longest = round(self.spec.size * math.sqrt(max(image.size) / min(image.size)))
+        longest = min(longest, self.spec.size**2 // SHORTEST_SIDE)  # in case it must be widened
         return fitted(image, longest=longest, shortest=SHORTEST_SIDE)
 
 

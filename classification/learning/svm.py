@@ -13,7 +13,7 @@ from classification.base import Classifier, Fold, Labels, Setting
 from classification.blocks.learning import Svm
 from classification.learning.kernels import chi2_distances, intersections, squared_distances
 
-COSTS = (3.0, 30.0, 300.0)
+COSTS = (0.4, 4.0, 40.0, 400.0)
 GAMMAS = (1.0, 0.3, 3.0)
 EXACT_ROWS = 6000  # the solver's time grows faster than the square of this
 LANDMARKS = 3000
@@ -42,9 +42,8 @@ class SupportVectorMachine(Classifier[Svm]):
         self.gamma_ = torch.tensor(setting["gamma"])
         weights = labels.weights(balanced=self.spec.balanced)
         if exact and self.spec.loss == "squared":
-            self.coefficients_, self.biases_ = kernel_ridge(
-                kernel, labels, weights * setting["cost"]
-            )
+            costs = weights * setting["cost"]
+            self.coefficients_, self.biases_ = kernel_ridge(kernel, labels, costs)
         elif exact:
             [machine] = one_against_one(kernel, labels, weights, [setting["cost"]])
             self.references_ = features[machine.support]

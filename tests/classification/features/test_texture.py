@@ -45,7 +45,8 @@ def test_chosen_columns_equal_those_of_the_whole_vector(runtime, spec):
 
 
 @pytest.mark.parametrize(
-    ("size", "measured"), [((8000, 6000), (591, 443)), ((4000, 40), (4000, 40))]
+    ("size", "measured"),
+    [((8000, 6000), (591, 443)), ((4000, 40), (4000, 40)), ((10**6, 1), (16384, 16))],
 )
 def test_the_working_size_bounds_the_area(runtime, monkeypatch, size, measured):
     descriptor = Glcm().build(runtime)
