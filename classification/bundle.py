@@ -61,6 +61,7 @@ def opened(path: Path) -> Iterator[zipfile.ZipFile]:
         EOFError,
         KeyError,
         NotImplementedError,
+        RecursionError,
         ValueError,
     ) as error:
         raise DamagedBundleError(path) from error

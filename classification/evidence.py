@@ -8,7 +8,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
-from PIL import Image, ImageFilter, ImageStat
+from PIL import Image, ImageChops, ImageFilter
 from pydantic import BaseModel
 
 from classification.blocks.context import Cooccurrence
@@ -129,7 +129,7 @@ def _occlusion_support(
         hidden = {side: _hide(image, window) for side, image in view.items()}
         remaining = model.head.judge(model.features([hidden])).probabilities
         falls.append(log_odds(probabilities[0], best) - log_odds(remaining[0], best))
-    # Any blot makes an image a little stranger, wherever it lies; the median stands for that.
+    # Any patch makes an image a little stranger, wherever it lies; the median stands for that.
     effects = (np.array(falls) - max(np.median(falls), 0)).clip(0)
     return list(zip(windows, (effects / max(effects.max(), LEAST_EFFECT)).tolist(), strict=True))
 
@@ -141,11 +141,14 @@ def log_odds(probabilities: "Tensor", number: int) -> float:
 
 
 def _hide(image: Image.Image, area: Area) -> Image.Image:
-    """Paint over the area in the image's median colour, softly, since an edge is a feature too."""
+    """Cover the area with the part that lies half the image away.
+
+    Not with a flat colour or a hard edge: a model of textures would see a defect in either.
+    """
     mask = np.zeros((RASTER, RASTER))
     mask[area.pixels] = 1
-    plain = Image.new(image.mode, image.size, tuple(ImageStat.Stat(image).median))
-    return Image.composite(plain, image, _stretched(mask, image.size, blur=0.7))
+    elsewhere = ImageChops.offset(image, image.width // 2, image.height // 2)
+    return Image.composite(elsewhere, image, _stretched(mask, image.size, blur=0.7))
 
 
 def _stretched(raster: np.ndarray, size: tuple[int, int], *, blur: float) -> Image.Image:

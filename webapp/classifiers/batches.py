@@ -1,19 +1,16 @@
 """Classifying many images as a job."""
 
-import shutil
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, islice
 from pathlib import Path
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
-from django.utils.text import Truncator
 from PIL import Image
 
-from classification.data.archives import unpack
 from classification.data.decoding import decode
 from classification.data.labelling import ImportOptions, label_images
-from classification.data.listing import Entry, clean_text, is_clutter
+from classification.data.listing import Entry, is_clutter
 from classification.data.sample import Sample
 from classification.data.spreadsheets import TABLE_SUFFIXES
 from classification.errors import InputError
@@ -23,8 +20,9 @@ from classification.runtime import Runtime
 from webapp.accounts.models import User
 from webapp.classifiers.answering import answer_fields
 from webapp.classifiers.models import Batch, Prediction, TrainedModel
-from webapp.classifiers.services import save_upload
-from webapp.datasets.models import DatasetVersion
+from webapp.datasets import uploads
+from webapp.datasets.models import DatasetVersion, Upload
+from webapp.datasets.staging import received_entries
 from webapp.jobs.running import finishing
 from webapp.jobs.services import enqueue
 
@@ -32,10 +30,24 @@ ROWS_AT_ONCE = 200
 MOST_CLASSES = 5  # whose probabilities a row keeps
 
 
-def start_archive(model: TrainedModel, file: UploadedFile, *, owner: User) -> Batch:
-    batch = Batch(model=model, owner=owner, name=Truncator(clean_text(str(file.name))).chars(300))
-    save_upload(file, batch.archive)
+def start_upload(model: TrainedModel, upload: Upload) -> Batch:
+    """Take over files that came in the way that a data set's do."""
+    if upload.job_id or upload.report or not upload.stream_path.exists():
+        raise InputError("This upload is closed: start a new one")
+    if upload.received != upload.size:
+        raise InputError("Not all of the files have arrived")
+    batch = Batch(model=model, owner=upload.owner, name=upload.name)
+    batch.folder.mkdir(parents=True)
+    upload.stream_path.rename(batch.stream_path)
+    upload.manifest_path.rename(batch.manifest_path)
+    uploads.discard(upload)
     return _start(batch)
+
+
+def start_archive(model: TrainedModel, file: UploadedFile, *, owner: User) -> Batch:
+    upload = uploads.announce([(str(file.name), file.size or 0)], owner=owner)
+    uploads.receive(upload, 0, file)
+    return start_upload(model, upload)
 
 
 def start_dataset(model: TrainedModel, version: DatasetVersion, *, owner: User) -> Batch:
@@ -64,10 +76,7 @@ def run(runtime: Runtime, batch_id: int) -> None:
     batch = Batch.objects.filter(pk=batch_id).first()
     if batch is None:
         raise InputError("The batch has been deleted.")
-    rows = _rows(batch, runtime.progress.part(0, 0.05))
-    if all(row.error for row in rows):
-        raise InputError(f"{batch} holds no images.")
-    rows = rows[batch.predictions.count() :]
+    rows = _rows(batch, runtime.progress.part(0, 0.05))[batch.predictions.count() :]
     answers = Model(batch.model.path, runtime).answers(_images([r for r in rows if not r.error]))
 
     def answered(row: Prediction) -> Prediction:
@@ -79,7 +88,7 @@ def run(runtime: Runtime, batch_id: int) -> None:
     while some := list(islice(done, ROWS_AT_ONCE)):
         Prediction.objects.bulk_create(some, ignore_conflicts=True)
     with finishing(runtime):
-        transaction.on_commit(lambda: batch.archive.unlink(missing_ok=True))
+        transaction.on_commit(lambda: batch.stream_path.unlink(missing_ok=True))
 
 
 def matching_classes(labels: Collection[str], classes: Sequence[str]) -> dict[str, str]:
@@ -115,14 +124,17 @@ def _contents(batch: Batch, progress: Progress) -> tuple[list[Sample], list[Entr
     """The files to classify, and those that cannot even be read."""
     if batch.version:
         return sorted(batch.version.samples(), key=lambda s: (s.name, s.key)), []
-    if not batch.archive.exists():
+    if not batch.manifest_path.exists():
         raise InputError(f"The data set {batch} has been deleted.")
-    shutil.rmtree(batch.folder / "files", ignore_errors=True)
-    unpacked = unpack(batch.archive, batch.folder / "files", progress)
-    entries = sorted(entry for entry in unpacked if not is_clutter(entry.name))
+    folder = batch.folder / "files"
+    folder.mkdir(exist_ok=True)
+    received = received_entries(batch.stream_path, batch.manifest_path, folder, progress)
+    entries = sorted(entry for entry in received if not is_clutter(entry.name))
     readable = [entry for entry in entries if not entry.problem]
     tables = [entry for entry in readable if entry.suffix in TABLE_SUFFIXES]
     names = [entry.name for entry in readable if entry.seems_an_image()]
+    if not names:
+        raise InputError(f"There are no images in {batch}.")
     labelling = label_images(names, tables, ImportOptions(), insist=False)
     labels = {name: placement.label for name, placement in labelling.placements.items()}
     samples = [

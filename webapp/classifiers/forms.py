@@ -49,10 +49,5 @@ class CorrectionForm(forms.Form):
         self.fields["dataset"].queryset = editable_datasets(user)  # type: ignore[attr-defined]
 
 
-class BatchForm(forms.Form):
-    file = forms.FileField(required=False)
-    dataset = forms.ModelChoiceField(Dataset.objects.all(), required=False, label="Data set")
-
-    def clean(self) -> None:
-        if not self.errors and not (self.cleaned_data["file"] or self.cleaned_data["dataset"]):
-            raise forms.ValidationError("Choose an archive, a folder or a data set.")
+class DatasetChoiceForm(forms.Form):
+    dataset = forms.ModelChoiceField(Dataset.objects.all(), label="Data set", empty_label=None)

@@ -7,7 +7,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.db import models, transaction
 from django.db.models import F, Q
 from django.db.models.signals import post_delete, pre_delete
@@ -83,7 +82,7 @@ class TrainedModel(Owned):
 
 
 class Batch(Owned):
-    """Many images that one job classifies: an uploaded archive, or a data set's."""
+    """Many images that one job classifies: uploaded ones, or a data set's."""
 
     name = models.CharField(max_length=300)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -113,9 +112,13 @@ class Batch(Owned):
         return self.model.folder / "batches" / self.folder_name.hex
 
     @property
-    def archive(self) -> Path:
-        """The upload, until all of it has been classified."""
-        return self.folder / "archive"
+    def stream_path(self) -> Path:
+        """What was uploaded, until all of it has been classified."""
+        return self.folder / "stream"
+
+    @property
+    def manifest_path(self) -> Path:
+        return self.folder / "manifest.json"
 
 
 class PredictionQuerySet(models.QuerySet["Prediction"]):

@@ -19,14 +19,17 @@ def entries_of(upload: Upload, scratch: Path, progress: Progress) -> list[Entry]
         return demo.write(scratch)
     if upload.folder:
         return list_folder(permitted_folder(upload.folder), confined=True)
-    if not upload.stream_path.exists():
+    return received_entries(upload.stream_path, upload.manifest_path, scratch, progress)
+
+
+def received_entries(stream: Path, listing: Path, scratch: Path, progress: Progress) -> list[Entry]:
+    """The files that a client sent, from an upload's stream and manifest."""
+    if not stream.exists():
         raise InputError("The uploaded files have been cleared away: upload them again")
-    manifest = json.loads(upload.manifest_path.read_bytes())
-    if len(manifest) == 1 and _is_archive(
-        Entry(manifest[0][0], str(upload.stream_path)), lone=True
-    ):
-        return unpack(upload.stream_path, scratch / "archive", progress)
-    files = _cut_stream(upload.stream_path, manifest, scratch, progress.part(0, 0.5))
+    manifest = json.loads(listing.read_bytes())
+    if len(manifest) == 1 and _is_archive(Entry(manifest[0][0], str(stream)), lone=True):
+        return unpack(stream, scratch / "archive", progress)
+    files = _cut_stream(stream, manifest, scratch, progress.part(0, 0.5))
     return _with_archives_opened(files, scratch, progress.part(0.5, 1))
 
 

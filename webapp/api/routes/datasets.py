@@ -11,6 +11,7 @@ from classification.data.report import ImportReport
 from webapp.accounts.access import Request
 from webapp.api.access import MEMBERS
 from webapp.datasets.models import Dataset, Upload
+from webapp.datasets.uploads import import_file
 
 router = Router(tags=["Data sets"])
 
@@ -42,8 +43,6 @@ class DatasetOut(Schema):
 @router.post("/uploads", response={202: UploadOut}, auth=MEMBERS)
 def upload_a_data_set(request: Request, file: File[UploadedFile], form: Form[UploadIn]) -> Any:
     """A zip or tar of class folders, or of images and a label table. A job imports it."""
-    from webapp.datasets.uploads import import_file
-
     options = ImportOptions(**form.model_dump(exclude={"name"}))
     return Status(202, import_file(file, owner=request.user, name=form.name, options=options))
 

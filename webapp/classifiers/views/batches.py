@@ -1,15 +1,24 @@
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from classification.data.listing import clean_text
+from classification.errors import InputError
 from webapp.accounts.access import Request, Role, allow, allow_owner
 from webapp.classifiers import batch_results, batches
-from webapp.classifiers.forms import BatchForm
+from webapp.classifiers.forms import DatasetChoiceForm
 from webapp.classifiers.models import Batch, TrainedModel
+from webapp.datasets import uploads
+from webapp.datasets.forms import UploadForm, first_error
+from webapp.datasets.models import Upload
+from webapp.datasets.views.imports import answers_json
 from webapp.downloads import csv_download, download
 from webapp.jobs.models import State
 
@@ -21,22 +30,44 @@ def index(request: Request, pk: int) -> HttpResponse:
     model = get_object_or_404(TrainedModel, pk=pk)
     listed = model.batches.select_related("job", "owner")
     page = Paginator(listed, 25).get_page(request.GET.get("page"))
-    context = {"model": model, "page": page, "form": BatchForm()}
+    context = {"model": model, "page": page, "form": DatasetChoiceForm()}
     return render(request, "classifiers/batches.html", context)
 
 
 @allow(Role.MEMBER)
 @require_POST
-def start(request: Request, pk: int) -> HttpResponse:
+def start_dataset(request: Request, pk: int) -> HttpResponse:
     model = get_object_or_404(TrainedModel, pk=pk)
-    form = BatchForm(request.POST, request.FILES)
+    form = DatasetChoiceForm(request.POST)
     if not form.is_valid():
-        messages.error(request, str(next(iter(form.errors.values()))[0]))
+        messages.error(request, "Choose a data set.")
         return redirect("classifiers:batches", pk)
-    if file := form.cleaned_data["file"]:
-        return redirect(batches.start_archive(model, file, owner=request.user))
     version = form.cleaned_data["dataset"].current
     return redirect(batches.start_dataset(model, version, owner=request.user))
+
+
+@allow(Role.MEMBER)
+@require_POST
+@answers_json
+def announce(request: Request, pk: int) -> dict[str, Any]:
+    """Tells the data sets' upload script where to send the files, and what to call after."""
+    model = get_object_or_404(TrainedModel, pk=pk)
+    form = UploadForm(request.POST, request.FILES)
+    if not form.is_valid():
+        raise InputError(first_error(form))
+    upload = uploads.announce(form.cleaned_data["manifest"], owner=request.user)
+    return {
+        "send": reverse("datasets:send", args=[upload.pk]),
+        "start": reverse("classifiers:start_upload", args=[model.pk, upload.pk]),
+    }
+
+
+@allow_owner(Upload)
+@require_POST
+@answers_json
+def start_upload(request: Request, upload: Upload, model_pk: int) -> dict[str, Any]:
+    model = get_object_or_404(TrainedModel, pk=model_pk)
+    return {"page": batches.start_upload(model, upload).get_absolute_url()}
 
 
 @allow(Role.VIEWER)
@@ -44,18 +75,17 @@ def detail(request: Request, pk: int) -> HttpResponse:
     batch = get_object_or_404(Batch, pk=pk)
     if not batch.is_done:
         return render(request, "classifiers/batch.html", {"batch": batch, "model": batch.model})
-    chosen = {key: request.GET[key] for key in ("show", "label", "order") if key in request.GET}
+    chosen = {key: clean_text(request.GET.get(key, "")) for key in ("show", "label", "order")}
+    rows = Paginator(batch_results.selected(batch, **chosen), 96)
     answers = batch.predictions.exclude(label="").values_list("label").order_by("label")
     context = {
         "batch": batch,
         "model": batch.model,
-        "chosen": {"show": "all"} | chosen,
+        "chosen": chosen,
         "shows": batch_results.counts(batch),
         "answers": answers.annotate(Count("pk")),
         "scores": batch_results.scores(batch),
-        "page": Paginator(batch_results.selected(batch, **chosen), 96).get_page(
-            request.GET.get("page")
-        ),
+        "page": rows.get_page(request.GET.get("page")),
     }
     return render(request, "classifiers/batch.html", context)
 

@@ -8,6 +8,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from classification.data.listing import clean_text
 from classification.errors import InputError
 from classification.evaluation.review import THRESHOLDS, tallies
 from classification.model_file import SUFFIX, read_validation
@@ -21,7 +22,7 @@ from webapp.downloads import download
 
 @allow(Role.VIEWER)
 def index(request: Request) -> HttpResponse:
-    search = request.GET.get("q", "").replace("\0", "")
+    search = clean_text(request.GET.get("q", ""))
     models = TrainedModel.objects.filter(name__icontains=search).select_related("owner")
     page = Paginator(models, 50).get_page(request.GET.get("page"))
     return render(request, "classifiers/list.html", {"page": page, "search": search})
