@@ -11,8 +11,9 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import benchmarks
+from benchmarks import races
 from benchmarks.harness import BENCHMARKS, Bench, Benchmark, Race, timed
+from benchmarks.rows import print_head, print_row
 from classification.devices import choose_device, describe_device
 from classification.errors import InputError
 from classification.runtime import Runtime
@@ -24,8 +25,7 @@ COLUMNS = ("work", "ours, s", "peer", "peer, s", "ratio", "target", "disagreemen
 def main(arguments: list[str] | None = None) -> int:
     options = parse(arguments)
     print(f"On {describe_device(options.device)}\n")
-    print_row(*COLUMNS)
-    print_row(*["---"] * len(COLUMNS))
+    print_head(*COLUMNS)
     agreed = True
     for name in options.names or BENCHMARKS:
         with TemporaryDirectory() as home:
@@ -36,9 +36,8 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def parse(arguments: list[str] | None) -> argparse.Namespace:
-    for module in pkgutil.iter_modules(benchmarks.__path__):
-        if not module.name.startswith("_"):
-            import_module(f"benchmarks.{module.name}")
+    for module in pkgutil.iter_modules(races.__path__):
+        import_module(f"{races.__name__}.{module.name}")
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument(
         "data",
@@ -86,10 +85,6 @@ def run(race: Race) -> bool:
             f"{gap:.1e}" + ("" if gap <= race.tolerance else f", OVER {race.tolerance:g}"),
         )
     return agreed
-
-
-def print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

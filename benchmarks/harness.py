@@ -33,11 +33,16 @@ class Bench:
         """Up to `count` decoded images, spread over the data set, and their class numbers."""
         if self.data is None:
             targets = np.arange(count) % GENERATED_CLASSES
-            return [_generated(tile or 256, *pair) for pair in enumerate(targets)], targets
+            return [_generated(tile or 256, n, int(targets[n])) for n in range(count)], targets
         samples = read_source(self.data / dataset, tile=tile).samples
         samples = samples[:: max(1, len(samples) // count)][:count]
         _, targets = np.unique([sample.label for sample in samples], return_inverse=True)
         return list(load(samples)), targets
+
+    @property
+    def scratch(self) -> Path:
+        """A folder that is removed after the race."""
+        return self.runtime.store.root
 
 
 def difference(ours: Any, theirs: Any) -> float:

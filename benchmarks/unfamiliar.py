@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import classification
-from benchmarks.__main__ import print_row
+from benchmarks.rows import print_head, print_row
 from classification.data.decoding import decode
 from classification.data.listing import image_files
 
@@ -21,8 +21,7 @@ def main() -> None:
         ("Scene-15's test images", "at most 5%"): run.predictions.unfamiliar,
         ("Oxford-17, grey", "at least 90%"): [a.unfamiliar for a in run.model.answers(flowers)],
     }
-    print_row("images", "count", "unfamiliar", "target")
-    print_row(*["---"] * 4)
+    print_head("images", "count", "unfamiliar", "target")
     for (name, target), flags in flagged.items():
         print_row(name, f"{len(flags):,}", f"{np.mean(flags):.1%}", target)
 

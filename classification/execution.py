@@ -52,7 +52,8 @@ def _perform(step: Step, runtime: Runtime) -> fitting.Output | None:
         case Fetch():
             return _fetch(step, runtime)
         case Extract():
-            return _extract(step, runtime)
+            _extract(step, runtime)
+            return None
         case FitNetwork():
             _kept_descriptor.clear()
             return fitting.fit_network(step, runtime)

@@ -51,6 +51,8 @@ class Experiment:
             chosen = choose_split(split, self.samples)
             self.split, self.division = str(chosen), divide(self.samples, chosen, seed)
         check_recipe(recipe, self.split)
+        if self.leaves_one_out:
+            self.division.warnings.insert(0, LOO_WARNING)
 
     @property
     def leaves_one_out(self) -> bool:

@@ -45,7 +45,7 @@ def read(readers: Sequence[Reader], images: Sequence[Image]) -> list[Tensor]:
     passes: dict[Descriptor, list[Reader]] = defaultdict(list)
     for reader in readers:
         passes[reader.descriptor].append(reader)
-    arrays = {}
+    arrays: dict[int, Tensor] = {}
     for descriptor, sharing in passes.items():
         arrays.update(zip(map(id, sharing), _run_pass(descriptor, sharing, images), strict=True))
     return [arrays[id(reader)] for reader in readers]

@@ -19,7 +19,7 @@ from classification.model_file import ModelInfo, References, ValidationScore, bl
 from classification.recipe import FeatureConfig
 from classification.report import Exhibit, Patches
 from classification.runtime import Runtime
-from classification.steps import FitFront, FitModel, FitNetwork, FitVocabulary
+from classification.steps import FitFront, FitModel, FitNetwork, Fitted, FitVocabulary
 from classification.training_set import TrainingSet
 
 State = dict[str, Tensor]
@@ -164,7 +164,7 @@ def _fronts(
 
 def _upstream(step: FitModel, runtime: Runtime) -> tuple[State, list[Any]]:
     """The networks and vocabularies, so that the model is whole. A shared network is kept once."""
-    parts = {}
+    parts: dict[str, Fitted] = {}
     for name, tap in step.taps.items():
         if tap.network and tap.network not in parts.values():
             parts[f"network {name}"] = tap.network

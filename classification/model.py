@@ -145,16 +145,16 @@ class Model:
 
     def _answer(self, tiles: Verdicts) -> Answer:
         probabilities = tiles.probabilities.mean(0)
-        ranked = probabilities.sort(descending=True, stable=True)
-        labels = [self.classes[number] for number in ranked.indices.tolist()]
-        best = float(ranked.values[0])
+        by_class = zip(self.classes, probabilities.tolist(), strict=True)
+        ranked = dict(sorted(by_class, key=lambda pair: -pair[1]))
+        label, best = next(iter(ranked.items()))
         unfamiliar = bool(tiles.unfamiliar.float().mean() > 0.5)
-        surest = tiles.probabilities[:, ranked.indices[0]].argmax()
+        surest = tiles.probabilities[:, self.classes.index(label)].argmax()
         known = self.info.references
         return Answer(
-            label=labels[0],
+            label=label,
             probability=best,
-            probabilities=dict(zip(labels, ranked.values.tolist(), strict=True)),
+            probabilities=ranked,
             unfamiliar=unfamiliar,
             needs_review=unfamiliar or best < (self.info.threshold or 0),
             similar=[

@@ -21,7 +21,7 @@ def check_model(path: Path) -> ModelInfo:
             raise DamagedBundleError(path)
         info = ModelInfo.read(path)
         with archive.open(ARRAYS) as arrays:
-            checksum = hashlib.file_digest(arrays, "sha256").hexdigest()  # type: ignore[arg-type]
+            checksum = hashlib.file_digest(arrays, "sha256").hexdigest()  # type: ignore[call-overload]
         validation = read_validation(path)
     shape = (*validation.targets.shape, len(info.classes))
     if checksum != info.checksum or validation.probabilities.shape != shape or len(shape) != 2:

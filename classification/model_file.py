@@ -121,7 +121,7 @@ def export(
     """Write a copy of the model, with `changes` to its manifest such as a `threshold`."""
     info = ModelInfo.model_validate(dict(ModelInfo.read(path)) | changes)
     store = store or Store()
-    attachments = {}
+    attachments: dict[str, Path] = {}
     for weights in info.weights if with_weights else []:
         if not weights.present(store):
             raise InputError(f"the weights of {weights.source.model} are not in this installation")

@@ -37,6 +37,9 @@ class Observer:
         return nullcontext(SILENT)
 
 
+UNOBSERVED = Observer()
+
+
 @dataclass(frozen=True)
 class Run:
     outcome: Outcome
@@ -82,10 +85,10 @@ def train(
 
 
 def run(
-    experiment: Experiment, *, device: str | None = None, observer: Observer | None = None
+    experiment: Experiment, *, device: str | None = None, observer: Observer = UNOBSERVED
 ) -> Run:
     """Plan and run until nothing is left. Ctrl-C makes `auto` keep its best recipe so far."""
-    store, observer = Store(), observer or Observer()
+    store = Store()
     experiment.run_id = experiment.run_id or uuid.uuid4().hex
     started, stop, repairs = time.perf_counter(), False, 0
     while True:

@@ -129,7 +129,9 @@ def _reproduce(command: Parser) -> None:
     _experiment(command)
     command.add_argument("--table", action="append", default=[], help="default: all of its tables")
     command.add_argument(
-        "--only-published", action="store_true", help="skip the runs that the paper has no figure for"
+        "--only-published",
+        action="store_true",
+        help="skip the runs that the paper has no figure for",
     )
     _format(command)
 

@@ -3,8 +3,10 @@
 import os
 import sys
 import threading
+import warnings
 from importlib import import_module
 
+from celery.exceptions import SecurityWarning
 from celery.signals import worker_ready
 
 from webapp import processes
@@ -21,7 +23,8 @@ MODULES = {
 def main(name: str, queue: str, device: str) -> None:
     processes.when_orphaned(lambda: os._exit(1))
     os.environ["SIGHTBENCH_WORKER_DEVICE"] = device
-    os.environ["C_FORCE_ROOT"] = "1"  # Celery's warning is about pickles, which we refuse
+    # Running as root is the admin's choice; three warnings would bury the link that `serve` prints.
+    warnings.simplefilter("ignore", SecurityWarning)
     setup()
     from webapp.jobs.models import Worker
     from workers.app import app

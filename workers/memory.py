@@ -3,8 +3,8 @@
 import time
 
 import torch
-from classification.execution import release_memory
 
+from classification.execution import release_memory
 from webapp.jobs.models import Worker
 from webapp.jobs.recovery import surviving_outages
 from workers.jobs import busy, worked

@@ -27,6 +27,10 @@ def part_named(name: str) -> Part:
     return PART_NAMES.get(re.sub(r"[ _-]?set$", "", name.strip().lower()), "")
 
 
+def first_part(names: Iterable[str]) -> Part:
+    return next(filter(None, map(part_named, names)), "")
+
+
 def place(names: Collection[str]) -> dict[str, Placement]:
     """Read class folders. Files that are in none are left out."""
     folders = {name: tuple(name.split("/")[:-1]) for name in names}
@@ -36,7 +40,7 @@ def place(names: Collection[str]) -> dict[str, Placement]:
 
 def parts_of(names: Collection[str]) -> dict[str, Part]:
     """The split that folders give to files whose labels come from elsewhere."""
-    parts = {name: _first_part(reversed(name.split("/")[:-1])) for name in names}
+    parts = {name: first_part(reversed(name.split("/")[:-1])) for name in names}
     return parts if len(set(parts.values()) - {""}) > 1 else {}
 
 
@@ -60,10 +64,6 @@ def read_name(pattern: re.Pattern[str], name: str) -> dict[str, str]:
     return match.groupdict() if match else {}
 
 
-def _first_part(folders: Iterable[str]) -> Part:
-    return next(filter(None, map(part_named, folders)), "")
-
-
 def _wrappers(paths: Collection[Folders]) -> Folders:
     """The leading folders that hold nothing but one more folder, and perhaps stray files."""
     wrappers: Folders = ()
@@ -78,34 +78,38 @@ def _names_at(paths: Collection[Folders], depth: int) -> set[str]:
     return {path[depth] for path in paths if len(path) > depth}
 
 
-def _is_split(paths: Collection[Folders], depth: int) -> bool:
-    """One such folder among others is a class: trains are vehicles too."""
-    return len({part_named(name) for name in _names_at(paths, depth)} - {""}) > 1
+def _parts_at(paths: Collection[Folders], depth: int) -> dict[str, Part]:
+    """The folders that make a split. A lone one is a class: trains are vehicles too."""
+    names = _names_at(paths, depth)
+    prefixes = {name.rpartition("_")[0] for name in names}  # as in seg_train and seg_test
+    prefix = f"{prefixes.pop()}_" if len(prefixes) == 1 else ""
+    parts = {name: part_named(name) or part_named(name.removeprefix(prefix)) for name in names}
+    return parts if len(set(parts.values()) - {""}) > 1 else {}
 
 
 def _place_folders(paths: set[Folders]) -> dict[Folders, Placement]:
     depth = len(_wrappers(paths))
     inner = {path: path[depth:] for path in paths if len(path) > depth}
-    if _is_split(paths, depth):
-        return _place_parts(inner)
-    if _is_split(paths, depth + 1):  # each class has its own train and test folders
+    if parts := _parts_at(paths, depth):
+        return _place_parts({path: rest for path, rest in inner.items() if parts[rest[0]]}, parts)
+    if parts := _parts_at(paths, depth + 1):  # each class has its own train and test folders
         return {
-            path: Placement(rest[0], _first_part(rest[1:2]), subfolder="".join(rest[2:3]))
-            for path, rest in inner.items()
+            path: Placement(label, parts[rest[0]] if rest else "", subfolder="".join(rest[1:2]))
+            for path, (label, *rest) in inner.items()
         }
     return {path: _in_class(rest, "") for path, rest in inner.items()}
 
 
-def _place_parts(inner: dict[Folders, Folders]) -> dict[Folders, Placement]:
+def _place_parts(inner: dict[Folders, Folders], parts: dict[str, Part]) -> dict[Folders, Placement]:
     """Each part may have wrappers of its own, as in train/images/cats or test/test/cats."""
-    wrappers = _wrappers([rest[1:] for rest in inner.values() if part_named(rest[0]) == "train"])
+    wrappers = _wrappers([rest[1:] for rest in inner.values() if parts[rest[0]] == "train"])
     placements = {}
     for path, (top, *rest) in inner.items():
         for wrapper in wrappers:
             if rest and rest[0] in (wrapper, top):
                 del rest[0]
-        if rest and part_named(top):
-            placements[path] = _in_class(tuple(rest), part_named(top))
+        if rest:
+            placements[path] = _in_class(tuple(rest), parts[top])
     return placements
 
 

@@ -42,7 +42,10 @@ def _cut(text: str, delimiter: str) -> Rows:
 
 def _sheets(path: Path) -> list[Rows]:
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-        sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+        sheets = [
+            workbook.get_sheet_by_name(name, load_merged_cells=False)
+            for name in workbook.sheet_names
+        ]
         return [
             [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
             for sheet in sheets

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from pathlib import PurePosixPath
 
-from classification.data.layout import Placement, part_named
+from classification.data.layout import Placement, first_part, part_named
 from classification.data.listing import Entry
 from classification.data.matching import NameIndex
 from classification.data.report import UnmatchedRow
@@ -98,7 +98,7 @@ class _Table:
         split, group = self._split_column(), _roles(self.header).get("group")
         label = self._label_column({self.file_column, split, group})
         stem = PurePosixPath(self.name).stem
-        own_part = next(filter(None, map(part_named, re.split(r"[\W_]+", stem))), "")
+        own_part = first_part(re.split(r"[\W_]+", stem))
         placed = []
         for number, row in self.rows.items():
             cell, part = row[self.file_column], "" if split is None else row[split]

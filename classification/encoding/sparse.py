@@ -15,7 +15,9 @@ from classification.encoding.samples import at_least_one_point, drawn, points_pe
 from classification.progress import Progress
 from classification.working_set import items_at_once
 
-SOLVER_STEPS = 20
+MOST_STEPS = 400  # unlike atoms need about 8, a thousand similar ones about 60
+STEPS_A_CHECK = 4
+TOLERANCE = 5e-4  # of the objective
 RELAXATION = 0.9  # ½ is plain ADMM; nearer 1 converges in fewer steps
 LEARNING_STEPS = 40
 POINTS_A_STEP = 2048
@@ -34,6 +36,7 @@ class Lasso:
         identity = torch.eye(len(atoms), device=atoms.device)
         inverse = torch.linalg.inv(atoms @ atoms.T + rho * identity)
         dtype = fast_dtype(atoms.device)
+        self.atoms, self.penalty = atoms.to(dtype), penalty
         self.threshold = penalty / 2 / rho
         self.reflection = (2 * rho * inverse - identity).to(dtype)
         self.projection = (2 * atoms.T @ inverse).to(dtype)
@@ -46,11 +49,22 @@ class Lasso:
     def _solve(self, points: Tensor) -> Tensor:
         pull = points.to(self.projection.dtype) @ self.projection
         state = pull * RELAXATION
-        for _ in range(SOLVER_STEPS):
+        allowed = TOLERANCE * self.penalty * points.square().sum()  # a unit x costs about λ or more
+        for step in range(1, MOST_STEPS + 1):
             # Reflect through the proximal map of the L1 term, then through the quadratic's.
             mirrored = torch.sub(state, state.clamp(-self.threshold, self.threshold), alpha=2)
-            state.lerp_(torch.addmm(pull, mirrored, self.reflection), RELAXATION)
+            target = torch.addmm(pull, mirrored, self.reflection)
+            if step % STEPS_A_CHECK == 0 and self._excess(target - state) <= allowed:
+                break
+            state.lerp_(target, RELAXATION)
         return state - state.clamp(-self.threshold, self.threshold)
+
+    def _excess(self, move: Tensor) -> Tensor:
+        """About how far the objective is above its minimum.
+
+        The two terms' codes differ by half the move; this is how much their reconstructions do.
+        """
+        return (move @ self.atoms).float().square().sum() / 4
 
 
 def learn_dictionary(

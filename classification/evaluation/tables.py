@@ -100,7 +100,7 @@ def _ranking(series: list[Series], order: str, lead: Metric, published: Publishe
         position = len(keys) + 2
         columns.insert(position, Column("Paper", numeric=True))
         for line in lines:
-            line.cells.insert(position, line.series and published(line.series))
+            line.cells.insert(position, published(line.series) if line.series else None)
     devices = _devices(series)
     if len(devices) > 1:
         columns.append(Column("Device"))

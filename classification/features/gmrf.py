@@ -20,7 +20,8 @@ OFFSETS_BY_ORDER = (
     [(1, 2), (1, -2), (2, 1), (2, -1)],
     [(2, 2), (2, -2)],
 )
-RIDGE = 1e-6  # keeps the equations solvable for blank and perfectly regular images
+RUN = 512  # pixels summed in float32; longer sums of whole squares all round the same way
+RIDGE = 1e-7  # keeps the equations solvable for blank and perfectly regular images
 
 
 def fit_field(images: Tensor, offsets: Sequence[Offset]) -> Tensor:
@@ -44,19 +45,12 @@ def _moments(images: Tensor, offsets: Sequence[Offset]) -> Tensor:
     # Neighbours are nearly equal, and float32 sums would lose how they differ. So 2x(s) is taken
     # from each pair here, and put back in float64.
     terms[:, 1:].sub_(centre[:, None], alpha=2)
-    moments = _gram(terms.flatten(2)).double() / centre[0].numel()
+    runs = terms.flatten(2).split(RUN, dim=2)
+    moments = torch.stack([run @ run.mT for run in runs]).double().sum(0) / centre[0].numel()
     moments.diagonal(dim1=1, dim2=2)[:, 1:].mul_(1 + RIDGE).add_(RIDGE)
     moments[:, 1:] += 2 * moments[:, :1]
     moments[:, :, 1:] += 2 * moments[:, :, :1]
     return moments
-
-
-def _gram(terms: Tensor) -> Tensor:
-    """terms @ terms.mT, one row of its upper triangle at a time, which halves the work."""
-    upper = terms.new_zeros(len(terms), terms.shape[1], terms.shape[1])
-    for row in range(terms.shape[1]):
-        upper[:, row, None, row:] = terms[:, row, None] @ terms[:, row:].mT
-    return upper + upper.triu(1).mT
 
 
 class MarkovField(Summary[Gmrf]):

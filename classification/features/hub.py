@@ -25,7 +25,7 @@ def load_timm(folder: Path, *, size: int | None = None, **options: Any) -> nn.Mo
 
 def build_timm(
     config: dict[str, Any], folder: Path | None = None, *, size: int | None = None, **options: Any
-) -> nn.Module:
+) -> Any:
     """The network with the folder's weights, or else random ones.
 
     `size` resizes the position embedding of a network whose input size is fixed.

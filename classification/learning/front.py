@@ -48,7 +48,8 @@ class Front(Assembly):
         """Fit on `rows`, or on all."""
         taken = slice(None) if rows is None else rows
         known = labels if rows is None else labels[rows]
-        scaled, names = {}, []
+        scaled: dict[str, Tensor] = {}
+        names: list[str] = []
         for name, scaler in self.scalers.items():
             values, own_names = branches[name]
             if encoder := self.encoders.get(name):

@@ -1,6 +1,7 @@
 """The optimisers, and how their learning rate changes."""
 
 import math
+from typing import Any
 
 from torch import optim
 
@@ -14,7 +15,7 @@ RPROP_GROWTH = 5  # times the first step; torch's own limit of 50 a step wrecks 
 def new_optimiser(net: Net, spec: Trained, body_rate: float) -> optim.Optimizer:
     """The body learns at `body_rate` times the rate of the layers after it."""
     rate = spec.learning_rate
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [*net.body.parameters()], "lr": rate * body_rate},
         {"params": [*net.added.parameters(), *net.head.parameters()], "lr": rate},
     ]

@@ -100,7 +100,7 @@ class TrainedNetwork(Network[S]):
             if added_width := self.added_width(body):
                 added.extend([nn.Linear(width, added_width), nn.ReLU()])
             net = Net(centring, body, added, nn.Linear(added_width or width, n_classes))
-        self.net = net.to(self.device, memory_format=torch.channels_last).eval()
+        self.net = net.to(self.device).to(memory_format=torch.channels_last).eval()
 
     @torch.no_grad()
     def _width_of(self, body: nn.Module) -> int:
@@ -112,9 +112,9 @@ class TrainedNetwork(Network[S]):
 
     def _train(self, examples: Examples, checkpoint: Path) -> History:
         if isinstance(self.net.centring, MeanImageCentring):
-            batches = evenly(examples.train, self.batch_size)
-            total = sum(examples.pictures.read(rows, self.device).sum(0) for rows in batches)
-            self.net.centring.mean.copy_(total / len(examples.train))
+            for rows in evenly(examples.train, self.batch_size):
+                total = examples.pictures.read(rows, self.device).sum(0)
+                self.net.centring.mean += total / len(examples.train)
         progress = self.runtime.progress.part(DECODING_SHARE, 1)
         body_rate = self.restrain(self.net)
         trainer = Trainer(

@@ -2,8 +2,9 @@ import pytest
 import torch
 
 from benchmarks import __main__ as runner
-from benchmarks import harness, texture
+from benchmarks import harness
 from benchmarks.harness import Bench, Race
+from benchmarks.races import texture
 from classification.runtime import Runtime
 
 

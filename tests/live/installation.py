@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+import urllib.request
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from importlib import import_module
@@ -68,6 +69,11 @@ class Site:
 
     def output(self):
         return self.log.read_text()
+
+    def is_healthy(self):
+        with suppress(OSError), urllib.request.urlopen(f"{self.url}/health") as response:
+            return response.status == 200
+        return False
 
     def first_link(self):
         return re.findall(r"http\S+/welcome/\S+", self.output())[-1]

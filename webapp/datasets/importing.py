@@ -108,7 +108,7 @@ class Plan:
         thumbnails = {digest: file.thumbnail for digest, file in self.reading.files.items()}
         if base:
             files = ImageFile.objects.filter(pk__in=base.images.values("file"))
-            thumbnails.update(files.values_list("digest", "thumbnail"))
+            thumbnails |= {key: bytes(t) for key, t in files.values_list("digest", "thumbnail")}
         grouping = group_samples(new, thumbnails, settled=list(settled.values()), progress=progress)
         regrouped = {
             pk: after

@@ -45,7 +45,7 @@ class Channel(sqlalchemy.Channel):
         """Processes that race to create the tables or a queue would otherwise fail."""
         return FileLock(self.connection.client.hostname.removeprefix("sqlite:///") + ".lock")
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         """Unlike kombu's, this polls without the write lock and deletes what it delivers."""
         engine, _ = self._open()
         with engine.begin() as database:

@@ -13,9 +13,11 @@ def objective(points, atoms, codes, penalty):
 
 
 @pytest.mark.parametrize("penalty", [0.05, 0.3, 1])
-@pytest.mark.parametrize("offset", [0, 2], ids=["spread atoms", "similar atoms"])
-def test_codes_reach_scikit_learns_objective_within_a_hundredth(penalty, offset):
-    atoms, points = normalize(blobs(228, 32, 12, spread=0.6)[0] + offset).split(128)
+@pytest.mark.parametrize(
+    ("count", "offset"), [(128, 0), (128, 2), (1024, 2)], ids=["spread", "similar", "many similar"]
+)
+def test_codes_reach_scikit_learns_objective_within_a_hundredth(penalty, count, offset):
+    atoms, points = normalize(blobs(count + 40, 32, 12, spread=0.6)[0] + offset).split(count)
     exact = sparse_encode(points.double().numpy(), atoms.double().numpy(), alpha=penalty / 2)
     best = objective(points, atoms, torch.tensor(exact).float(), penalty)
     assert objective(points, atoms, Lasso(atoms, penalty).codes(points), penalty) < 1.01 * best

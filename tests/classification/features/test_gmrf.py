@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -27,13 +28,24 @@ def test_recovers_the_coefficients_of_a_simulated_field():
     assert found[-1] == pytest.approx(9, rel=0.02)
 
 
-@pytest.mark.parametrize(("order", "offsets"), [(4, OFFSETS), (5, FIFTH_ORDER)])
-def test_agrees_with_float64_least_squares_on_a_very_smooth_image(runtime, order, offsets):
+def clouds():
     smooth = gaussian_filter(np.random.default_rng(0).normal(size=(150, 200)), 8)
-    grey = (255 * (smooth - smooth.min()) / np.ptp(smooth)).astype("uint8")
+    return (255 * (smooth - smooth.min()) / np.ptp(smooth)).astype("uint8")
+
+
+def streaks():
+    """Rough one way and very smooth the other, which makes the equations nearly singular."""
+    noise = np.random.default_rng(0).integers(256, size=(110, 10), dtype="uint8")
+    return cv2.equalizeHist(cv2.resize(noise, (512, 512), interpolation=cv2.INTER_CUBIC))
+
+
+@pytest.mark.parametrize(("order", "offsets"), [(4, OFFSETS), (5, FIFTH_ORDER)])
+@pytest.mark.parametrize("draw", [clouds, streaks])
+def test_agrees_with_float64_least_squares_on_a_very_smooth_image(runtime, order, offsets, draw):
+    grey = draw()
     x = grey - grey.mean()
     pairs = [np.roll(x, r, (0, 1)) + np.roll(x, np.negative(r), (0, 1)) for r in offsets]
     design = np.column_stack([pair[2:-2, 2:-2].ravel() for pair in pairs])
     theta, squares, *_ = np.linalg.lstsq(design, x[2:-2, 2:-2].ravel())
     found = Gmrf(order=order, equalise=False).build(runtime).transform([Image.fromarray(grey)])
-    np.testing.assert_allclose(found[0], [*theta, *squares / len(design)], atol=2e-4)
+    np.testing.assert_allclose(found[0], [*theta, *squares / len(design)], atol=1e-3)

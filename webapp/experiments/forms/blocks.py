@@ -1,7 +1,7 @@
 """Choosing one block from the registry, with its parameters."""
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django import forms
@@ -41,11 +41,12 @@ class BlockForm(forms.Form):
         bound = posted is not None and posted.get(f"{prefix}-shown") == self.kind
         values = initial.model_dump() if initial and initial.kind == self.kind else {}
         super().__init__(posted if bound else None, prefix=prefix, initial=values)
-        self.initial |= {"kind": self.kind, "shown": self.kind}
+        self.initial.update(kind=self.kind, shown=self.kind)
         self.parameters = [n for n in self.entry.model_fields if n != "kind"] if self.entry else []
         self.fields["kind"] = self._kind_field(dict.fromkeys([*kinds, self.kind]))
         self.fields["shown"] = forms.CharField(widget=forms.HiddenInput, required=False)
-        self.fields |= {name: parameter_field(self.entry, name) for name in self.parameters}
+        for name in self.parameters:
+            self.fields[name] = parameter_field(role.registry[self.kind], name)
 
     def clean(self) -> None:
         if self.entry is None or self.errors:
@@ -67,7 +68,7 @@ class BlockForm(forms.Form):
         values = self.cleaned_data if self.is_bound else self.initial
         return self.entry and self.entry.model_validate(self._values(values))
 
-    def _values(self, values: dict[str, Any]) -> dict[str, Any]:
+    def _values(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {name: values[name] for name in self.parameters if name in values}
 
     def _kind_field(self, kinds: Iterable[str]) -> forms.Field:
@@ -75,6 +76,6 @@ class BlockForm(forms.Form):
         return forms.ChoiceField(
             label=self.role.role.capitalize(),
             choices=[(kind, registry[kind].title if kind else "None") for kind in kinds],
-            help_text=inspect.getdoc(self.entry) if self.entry else "",
+            help_text=(self.entry and inspect.getdoc(self.entry)) or "",
             required=False,
         )

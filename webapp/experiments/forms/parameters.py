@@ -56,8 +56,8 @@ def parameter_field(model: type[BaseModel], name: str) -> forms.Field:
             return forms.BooleanField(**shown)
         case {"type": "integer" | "number" as kind}:
             number = forms.IntegerField if kind == "integer" else forms.FloatField
-            bounds = {"min_value": schema.get("minimum"), "max_value": schema.get("maximum")}
-            return number(**bounds, **shown | {"required": not optional})
+            shown["required"] = not optional
+            return number(min_value=schema.get("minimum"), max_value=schema.get("maximum"), **shown)
         case {"type": "string"}:
             return forms.CharField(max_length=schema.get("maxLength"), **shown)
         case {"type": "array"}:
@@ -71,7 +71,8 @@ def parameter_field(model: type[BaseModel], name: str) -> forms.Field:
 def _schema(model: type[BaseModel], name: str) -> tuple[Schema, bool]:
     """The field's JSON schema with its alternatives merged, and whether it may be None."""
     declared = model.model_fields[name]
-    schema = TypeAdapter(Annotated[declared.annotation, declared]).json_schema()
+    annotation: Any = Annotated[declared.annotation, declared]
+    schema = TypeAdapter(annotation).json_schema()
     alternatives = schema.pop("anyOf", [schema])
     present = [each for each in alternatives if each.get("type") != "null"]
     optional = len(present) < len(alternatives)

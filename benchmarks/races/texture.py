@@ -25,7 +25,6 @@ def texture_features(bench: Bench) -> Race:
         ours=lambda: features(tiles, bench.runtime),
         peers={"scikit-image, NumPy, PyWavelets": lambda: peer_features(tiles)},
         target=3,
-        tolerance=5e-3,  # the Markov field's sums are float32 in ours and float64 in the peer's
     )
 
 
