@@ -15,7 +15,13 @@ from classification.extraction import unpack_points
 from classification.learning.calibration import brier_score
 from classification.learning.front import Features, Front
 from classification.learning.head import Head
-from classification.model_file import ModelInfo, References, ValidationScore, block_versions
+from classification.model_file import (
+    ModelInfo,
+    References,
+    ValidationScore,
+    block_versions,
+    image_marks,
+)
 from classification.recipe import FeatureConfig
 from classification.report import Exhibit, Patches
 from classification.runtime import Runtime
@@ -84,6 +90,8 @@ def fit_model(step: FitModel, runtime: Runtime) -> Output:
     )
     state = {f"head/{key}": value for key, value in head.state().items()} | upstream
     state |= {"validation/targets": validated.targets, "validation/probabilities": probabilities}
+    seen = {key for s in training.samples for key in (s.key, s.digest)}  # a tile's whole image too
+    state["training/images"] = torch.from_numpy(image_marks(sorted(seen)))
     return info.model_dump(mode="json"), state
 
 

@@ -1,5 +1,6 @@
 """The model file, as far as it can be read and changed without torch."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -17,6 +18,7 @@ from classification.bundle import (
     write_bundle,
 )
 from classification.errors import InputError
+from classification.files import fingerprint
 from classification.recipe import Recipe
 from classification.recipe_files import explain
 from classification.report import Exhibit
@@ -108,6 +110,15 @@ class Validation:
 def read_validation(path: Path) -> Validation:
     arrays = read_arrays(path)
     return Validation(arrays["validation/targets"], arrays["validation/probabilities"])
+
+
+def image_marks(keys: Iterable[str]) -> NDArray[np.int64]:
+    """A number for each `Sample.key`, by which a model knows the images that it learnt from."""
+    return np.array([int(fingerprint(key)[:15], 16) for key in keys], dtype=np.int64)
+
+
+def was_trained_on(path: Path, keys: Iterable[str]) -> list[bool]:
+    return np.isin(image_marks(keys), read_arrays(path)["training/images"]).tolist()
 
 
 def export(

@@ -75,13 +75,16 @@ def train(
     seed: int = 0,
     classes: Collection[str] | None = None,
     tile: int | None = None,
+    pattern: str = "",
+    subfolders: bool = False,
     device: str | None = None,
 ) -> Run:
     """Train and test a classifier on a folder, an archive or a label table."""
     recipe = load_recipe(recipe) if isinstance(recipe, str | Path) else recipe
     recipe = with_settings(recipe, settings or {})
-    samples = read_source(data, tile=tile, classes=classes).samples
-    return run(Experiment(samples, recipe, split, seed), device=device)
+    Store().tidy()
+    source = read_source(data, tile=tile, classes=classes, pattern=pattern, subfolders=subfolders)
+    return run(Experiment(source.samples, recipe, split, seed), device=device)
 
 
 def run(

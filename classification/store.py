@@ -16,9 +16,11 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from classification.bundle import DamagedBundleError, read_manifest
+from classification.data.limits import Limit
 from classification.errors import MissingInputError
 from classification.files import fingerprint, home, written
 
+CACHE_SIZE = Limit("SIGHTBENCH_CACHE_GB", 20, "GB", 10**9)
 ABANDONED_AFTER = 3600  # seconds without a write, after which a partial file has no owner
 
 
@@ -127,12 +129,13 @@ class Store:
                 freed += size
         return freed
 
-    def remove_partials(self) -> None:
-        """Delete what killed writers left behind."""
+    def tidy(self, keep: Collection[str] = ()) -> None:
+        """Delete what killed writers left behind, and keep to the size limit."""
         for path in self.cache.rglob(".*.partial"):
             with suppress(FileNotFoundError):
                 if time.time() - path.stat().st_mtime > ABANDONED_AFTER:
                     path.unlink()
+        self.evict(CACHE_SIZE.value, keep)
 
     def _folder(self, source: str) -> Path:
         return self.cache / "features" / source

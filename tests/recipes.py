@@ -8,7 +8,7 @@ SMALL = {
     "backbone": {"model": "timm/resnet18.a1_in1k", "size": 64},
     "objects": {"size": 96},
     "cnn7": {"size": 48, "epochs": 1, "maps": 4, "hidden": 16},
-    "alexnet": {"size": 67, "epochs": 1},
+    "alexnet": {"size": 67, "epochs": 1, "maps": 6, "hidden": 16},
     "fine-tune": {"model": "timm/resnet18.a1_in1k", "size": 48, "epochs": 1},
     "column": {"model": "timm/resnet18.a1_in1k", "size": 48, "epochs": 1, "frozen": 0.8},
     "v1": {"stride": 4, "longest": 128},

@@ -6,6 +6,7 @@ import torch
 from PIL import Image
 from safetensors.torch import save_file
 
+from classification import download
 from classification.data.sample import Sample
 from classification.files import file_digest
 from classification.progress import Progress
@@ -40,6 +41,39 @@ def write_resnet(folder):
 
 def write_transformer(folder):
     return write_timm(folder, "vit_tiny_patch16_224", depth=1, embed_dim=24)
+
+
+def write_detector(folder):
+    from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
+
+    torch.manual_seed(0)
+    backbone = ResNetConfig(embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4)
+    config = DetrConfig(
+        backbone_config=backbone,
+        id2label={0: "N/A", 1: "bed", 2: "oven"},
+        d_model=32,
+        encoder_layers=1,
+        decoder_layers=1,
+        encoder_ffn_dim=16,
+        decoder_ffn_dim=16,
+        num_queries=5,
+    )
+    DetrForObjectDetection(config).save_pretrained(folder)
+    preprocessing = {"image_mean": [0.5] * 3, "image_std": [0.25] * 3}
+    (folder / "preprocessor_config.json").write_text(json.dumps(preprocessing))
+    return folder
+
+
+def stand_in_for_the_hub(folder, monkeypatch):
+    """Give every model that a recipe names a tiny network of its kind, with no download."""
+
+    def from_hub(model, name, *_):
+        write = write_transformer if "vit_" in model else write_resnet
+        if not (own := folder / model / "revision").exists():
+            (write_detector if "detr" in model else write)(own)
+        return own / name
+
+    monkeypatch.setattr(download, "_from_hub", from_hub)
 
 
 def samples_in(folder):

@@ -74,7 +74,6 @@ IMPORT_ROOTS = [root for root in option("IMPORT_ROOTS").split(os.pathsep) if roo
 WORKER_TIMEOUT = float(option("WORKER_TIMEOUT", "20"))  # of silence, and a worker counts as gone
 CANCEL_GRACE = float(option("CANCEL_GRACE", "5"))  # after which a cancelled job's process is killed
 JOB_TRIES = 3
-CACHE_LIMIT = int(float(option("CACHE_GB", "20")) * 1e9)  # bytes
 MAX_REQUEST_BYTES = int(float(option("MAX_REQUEST_GB", "50")) * 1e9)
 
 # Classifying

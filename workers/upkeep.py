@@ -2,7 +2,6 @@
 
 import threading
 
-from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 
 from classification.store import Store
@@ -20,9 +19,7 @@ def repeat(stop: threading.Event) -> None:
 
 
 def tidy() -> None:
-    store = Store()
-    store.remove_partials()
-    store.evict(settings.CACHE_LIMIT, scheduling.cache_in_use())
+    Store().tidy(keep=scheduling.cache_in_use())
     scheduling.forget_unused_jobs()
     asking.prune()
     SessionStore.clear_expired()

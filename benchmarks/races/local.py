@@ -15,6 +15,7 @@ from classification.blocks.encoders import Words
 from classification.blocks.local import V1, Census, DenseSift
 from classification.features.census import NEIGHBOURS
 from classification.features.v1 import filter_bank
+from classification.runtime import Runtime
 
 LONGEST = 1024  # shrinks no image, so that the peers need not
 
@@ -23,8 +24,9 @@ LONGEST = 1024  # shrinks no image, so that the peers need not
 def v1_words(bench: Bench) -> Race:
     images, _ = bench.images("scene15", 100)
     descriptor = V1(longest=LONGEST).build(bench.runtime)
-    sample = V1(stride=8).build(bench.runtime).transform(images)
-    encoder = Words().build(bench.runtime).fit(sample)
+    cpu = Runtime(bench.runtime.store)  # the same words for every device
+    fitted = Words().build(cpu).fit(V1(stride=8).build(cpu).transform(images))
+    encoder = Words().build(bench.runtime).load_state(fitted.state())
     filters = list(filter_bank(descriptor.spec).numpy())
 
     def peer() -> np.ndarray:

@@ -122,6 +122,9 @@ class AlexNet(Trained):
     implementation = "classification.networks.scratch.AlexNetNetwork"
 
     size: Size = Field(227, ge=SMALLEST_ALEXNET)
+    maps: int = Field(
+        96, ge=3, le=192, description="Maps of the first layer; later ones keep their proportions."
+    )
     hidden: Hidden = 4096
     dropout: Dropout = 0.5
 

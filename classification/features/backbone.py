@@ -28,7 +28,7 @@ class FrozenBackbone(Descriptor[Backbone]):
     @cached_property
     def trunk(self) -> Trunk:
         trunk = load_trunk(self.weights, self.spec.size)
-        trunk.network.to(self.device, fast_dtype(self.device))
+        trunk.network.to(self.device, fast_dtype(self.device), memory_format=torch.channels_last)
         if self.device.type == "cpu" and fast_dtype(self.device) == torch.bfloat16:
             trunk.unfuse_attention()  # the fused kernel does not use the CPU's bfloat16 units
         return trunk

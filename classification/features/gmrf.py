@@ -21,7 +21,7 @@ OFFSETS_BY_ORDER = (
     [(2, 2), (2, -2)],
 )
 RUN = 512  # pixels summed in float32; longer sums of whole squares all round the same way
-RIDGE = 1e-7  # keeps the equations solvable for blank and perfectly regular images
+RIDGE = 1e-9  # keeps the equations solvable for blank and perfectly regular images
 
 
 def fit_field(images: Tensor, offsets: Sequence[Offset]) -> Tensor:

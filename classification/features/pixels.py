@@ -7,6 +7,8 @@ import torch
 from PIL.Image import Image, Resampling
 from torch import Tensor
 
+from classification.data.parallel import map_ahead
+
 
 def fitted(image: Image, *, longest: int, shortest: int) -> Image:
     """Shrink to at most `longest` pixels, then stretch any side that is under `shortest`."""
@@ -22,8 +24,9 @@ def stacked(images: Sequence[Image], device: torch.device) -> Tensor:
 
 def squeezed(images: Sequence[Image], size: tuple[int, int], device: torch.device) -> Tensor:
     """Whole images at one (width, height), as RGB from 0 to 1: (images, 3, height, width)."""
-    resized = [image.resize(size, Resampling.BICUBIC).convert("RGB") for image in images]
-    return stacked(resized, device).permute(0, 3, 1, 2).float().div_(255)
+    spread = map if device.type == "cpu" else map_ahead  # one core cannot keep a GPU fed
+    resized = spread(lambda image: image.resize(size, Resampling.BICUBIC).convert("RGB"), images)
+    return stacked(list(resized), device).permute(0, 3, 1, 2).float().div_(255)
 
 
 def by_size(

@@ -12,7 +12,7 @@ from torch.nn import functional
 from classification.base import Fold, Fusion, Labels
 from classification.blocks.learning import Svm
 from classification.blocks.networks import ErrorWeighted
-from classification.data.splits import inner_folds
+from classification.learning.validation import folds_of
 from classification.progress import SILENT
 from classification.report import Exhibit, Table
 
@@ -54,7 +54,7 @@ class ErrorWeightedSum(Fusion[ErrorWeighted]):
     joined_weight_: Tensor
 
     def fit(self, branches: dict[str, Tensor], labels: Labels) -> Self:
-        folds = [labels.reserved] if labels.reserved else self._inner_folds(labels)
+        folds = [labels.reserved] if labels.reserved else folds_of(labels, FOLDS, self.seed)
         self.errors = {
             name: self._trial(_unit_sum(features), labels, folds).error
             for name, features in self.runtime.progress.part(0, 0.5).track(branches.items())
@@ -109,13 +109,6 @@ class ErrorWeightedSum(Fusion[ErrorWeighted]):
         self.rule = rule
         self.weights_ = error_weights(errors, rule)
         self.joined_weight_ = torch.tensor(joined_weight, device=self.device)
-
-    def _inner_folds(self, labels: Labels) -> list[Fold]:
-        targets, groups = labels.targets.cpu().numpy(), labels.groups.cpu().numpy()
-        return [
-            Fold(*(torch.as_tensor(rows, device=self.device) for rows in fold))
-            for fold in inner_folds(targets, groups, FOLDS, self.seed)
-        ]
 
     def _trial(self, features: Tensor, labels: Labels, folds: Sequence[Fold]) -> Trial:
         targets = torch.cat([labels.targets[:0], *(labels.targets[fold.valid] for fold in folds)])

@@ -110,29 +110,25 @@ class GridMean(nn.Module):
 class AlexNetBody(nn.Sequential):
     """Krizhevsky's widths, which torchvision's AlexNet does not keep."""
 
-    # The layers whose maps can be tapped, in timm's format.
-    feature_info = (
-        {"module": "1", "num_chs": 96, "reduction": 4},
-        {"module": "4", "num_chs": 256, "reduction": 8},
-        {"module": "7", "num_chs": 384, "reduction": 16},
-        {"module": "9", "num_chs": 384, "reduction": 16},
-        {"module": "11", "num_chs": 256, "reduction": 16},
-    )
-
-    def __init__(self, size: int, hidden: int = 4096, dropout: float = 0.5) -> None:
+    def __init__(self, size: int, maps: int = 96, hidden: int = 4096, dropout: float = 0.5) -> None:
+        wide, widest = maps * 8 // 3, maps * 4
         side = (size - 11) // 4 + 1
         for _ in range(3):
             side = (side - 3) // 2 + 1
         super().__init__(
-            *(nn.Conv2d(3, 96, 11, stride=4), nn.ReLU(inplace=True), nn.MaxPool2d(3, 2)),
-            *(nn.Conv2d(96, 256, 5, padding=2), nn.ReLU(inplace=True), nn.MaxPool2d(3, 2)),
-            *(nn.Conv2d(256, 384, 3, padding=1), nn.ReLU(inplace=True)),
-            *(nn.Conv2d(384, 384, 3, padding=1), nn.ReLU(inplace=True)),
-            *(nn.Conv2d(384, 256, 3, padding=1), nn.ReLU(inplace=True), nn.MaxPool2d(3, 2)),
+            *(nn.Conv2d(3, maps, 11, stride=4), nn.ReLU(inplace=True), nn.MaxPool2d(3, 2)),
+            *(nn.Conv2d(maps, wide, 5, padding=2), nn.ReLU(inplace=True), nn.MaxPool2d(3, 2)),
+            *(nn.Conv2d(wide, widest, 3, padding=1), nn.ReLU(inplace=True)),
+            *(nn.Conv2d(widest, widest, 3, padding=1), nn.ReLU(inplace=True)),
+            *(nn.Conv2d(widest, wide, 3, padding=1), nn.ReLU(inplace=True), nn.MaxPool2d(3, 2)),
             nn.Flatten(),
-            *_dense(256 * side**2, hidden, dropout),
+            *_dense(wide * side**2, hidden, dropout),
             *_dense(hidden, hidden, dropout),
         )
+        self.feature_info = [  # the layers whose maps can be tapped, in timm's format
+            {"module": str(layer), "num_chs": self[layer - 1].out_channels, "reduction": stride}
+            for layer, stride in {1: 4, 4: 8, 7: 16, 9: 16, 11: 16}.items()
+        ]
         for layer in self:
             # With no normalisation, torch's default weights would fade the signal layer by layer.
             if isinstance(layer, nn.Conv2d | nn.Linear):

@@ -22,4 +22,5 @@ class Cnn7Network(TrainedNetwork[Cnn7]):
 class AlexNetNetwork(TrainedNetwork[AlexNet]):
     def layers(self, *, fitting: bool) -> tuple[nn.Module, nn.Module]:
         spec = self.spec
-        return MeanImageCentring(spec.size), AlexNetBody(spec.size, spec.hidden, spec.dropout)
+        body = AlexNetBody(spec.size, spec.maps, spec.hidden, spec.dropout)
+        return MeanImageCentring(spec.size), body

@@ -15,7 +15,7 @@ each_block = pytest.mark.parametrize("entry", every_block().values(), ids=every_
 
 @each_block
 def test_a_saved_model_answers_as_it_was_scored_and_copes_with_any_image(
-    entry, image_folder, tmp_path
+    entry, image_folder, tmp_path, tiny_hub
 ):
     check_contract(recipe_around(entry), image_folder, tmp_path / "model.sightbench")
 

@@ -8,8 +8,10 @@ import pytest
 from PIL import Image
 
 import classification
+from classification.data.sources import read_source
 from classification.errors import InputError
-from classification.model_file import export
+from classification.learning import familiarity
+from classification.model_file import export, was_trained_on
 from tests.pictures import encoded, picture
 
 
@@ -49,6 +51,14 @@ def test_a_bad_image_is_one_answer_with_its_reason(model_path):
 def test_a_training_image_is_its_own_nearest(model_path, image_folder):
     [answer] = classification.load(model_path).predict(image_folder / "down" / "3.png")
     assert (answer.similar[0].name, answer.unfamiliar) == ("down/3.png", False)
+
+
+def test_a_model_knows_more_training_images_than_it_remembers(image_folder, monkeypatch):
+    monkeypatch.setattr(familiarity, "MOST_IMAGES", 6)
+    run = classification.train(image_folder, "texture", split="holdout:0.25")
+    keys = [sample.key for sample in read_source(image_folder).samples]
+    tested = set(run.predictions.keys)
+    assert was_trained_on(run.outcome.model, keys) == [key not in tested for key in keys]
 
 
 def test_something_else_entirely_is_unfamiliar(model_path):

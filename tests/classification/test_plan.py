@@ -123,6 +123,13 @@ def test_a_zip_with_other_file_names_gives_the_same_model(image_folder, tmp_path
     np.testing.assert_equal(read_arrays(carry_out(archive, WORDS)[0].outcome.model), first)
 
 
+def test_the_cache_keeps_to_its_limit_without_a_server(image_folder, monkeypatch):
+    earlier = classification.train(image_folder, "spatial-pact").outcome.model
+    monkeypatch.setenv("SIGHTBENCH_CACHE_GB", "0")
+    assert classification.train(image_folder, "texture").model.classes
+    assert not earlier.exists()
+
+
 def test_damaged_cache_files_are_recomputed(image_folder):
     before = carry_out(image_folder, WORDS)[0].predictions
     for path in [*Store().cache.glob("features/*/*"), *Store().cache.glob("bundles/*")]:

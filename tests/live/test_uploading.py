@@ -1,10 +1,8 @@
 """Bringing a folder in through a real browser."""
 
-import pytest
+from playwright.sync_api import expect
 
 from tests.pictures import picture, write_classes
-
-expect = pytest.importorskip("playwright.sync_api").expect
 
 
 def statistic(page, title):

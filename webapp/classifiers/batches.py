@@ -15,6 +15,7 @@ from classification.data.sample import Sample
 from classification.data.spreadsheets import TABLE_SUFFIXES
 from classification.errors import InputError
 from classification.files import file_digest, home
+from classification.model_file import was_trained_on
 from classification.progress import Progress
 from classification.runtime import Runtime
 from webapp.accounts.models import User
@@ -101,17 +102,16 @@ def matching_classes(labels: Collection[str], classes: Sequence[str]) -> dict[st
 def _rows(batch: Batch, progress: Progress) -> list[Prediction]:
     samples, problems = _contents(batch, progress)
     truths = matching_classes({sample.label for sample in samples} - {""}, batch.model.classes)
-    keys = batch.model.info.references.keys
-    trained_on = {*keys, *(key.partition("-")[0] for key in keys)}  # a tile's whole image too
+    known = was_trained_on(batch.model.path, (sample.key for sample in samples))
     rows = [
         Prediction(
             name=sample.name,
             file=sample.path,
             tile=sample.tile,
             truth=truths.get(sample.label, ""),
-            trained_on=sample.key in trained_on,
+            trained_on=trained_on,
         )
-        for sample in samples
+        for sample, trained_on in zip(samples, known, strict=True)
     ]
     rows += [Prediction(name=entry.name, error=entry.problem) for entry in problems]
     for position, row in enumerate(rows):

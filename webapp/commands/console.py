@@ -10,6 +10,7 @@ from tqdm import tqdm
 from classification.data.sample import Sample
 from classification.data.sources import Source, read_source
 from classification.progress import Progress
+from classification.store import Store
 
 
 def say(message: str) -> None:
@@ -51,6 +52,7 @@ def read_data(options: Namespace) -> Source:
 
 
 def read_samples(options: Namespace) -> list[Sample]:
+    Store().tidy()
     source = read_data(options)
     for note in source.report.notes:
         say(note)

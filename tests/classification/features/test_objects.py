@@ -1,4 +1,3 @@
-import json
 import os
 
 import pytest
@@ -10,30 +9,12 @@ from classification.blocks.context import Objects
 from classification.download import install
 from classification.features.objects import box_probabilities
 from tests.pictures import picture
-from tests.tiny_networks import AWKWARD_IMAGES
+from tests.tiny_networks import AWKWARD_IMAGES, write_detector
 
 
 @pytest.fixture(scope="module")
 def hub_folder(tmp_path_factory):
-    from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
-
-    torch.manual_seed(0)
-    backbone = ResNetConfig(embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4)
-    config = DetrConfig(
-        backbone_config=backbone,
-        id2label={0: "N/A", 1: "bed", 2: "oven"},
-        d_model=32,
-        encoder_layers=1,
-        decoder_layers=1,
-        encoder_ffn_dim=16,
-        decoder_ffn_dim=16,
-        num_queries=5,
-    )
-    folder = tmp_path_factory.mktemp("detector")
-    DetrForObjectDetection(config).save_pretrained(folder)
-    preprocessing = {"image_mean": [0.5] * 3, "image_std": [0.25] * 3}
-    (folder / "preprocessor_config.json").write_text(json.dumps(preprocessing))
-    return folder
+    return write_detector(tmp_path_factory.mktemp("detector"))
 
 
 @pytest.fixture

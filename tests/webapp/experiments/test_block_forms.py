@@ -24,7 +24,6 @@ class Gadget(GadgetRole):
     share: float | None = Field(None, gt=0)
     shape: Literal[4, 5] = 4
     sizes: tuple[Annotated[int, Field(le=8)], ...] = (1, 2)
-    names: dict[str, str] = {"couch": "sofa"}
     batch: int | Literal["full"] = 16
 
 
@@ -54,17 +53,15 @@ def test_every_blocks_form_posts_back_its_defaults(role, kind):
 
 
 def test_a_new_block_gets_a_form_that_converts_each_type():
-    typed = {"share": "0.5", "shape": "5", "sizes": "2, 8", "names": "tv = telly", "batch": "64"}
+    typed = {"share": "0.5", "shape": "5", "sizes": "2, 8", "batch": "64"}
     form = reposted(flag=False, **typed)
     assert form.is_valid(), form.errors
-    assert form.spec == Gadget(
-        flag=False, share=0.5, shape=5, sizes=(2, 8), names={"tv": "telly"}, batch=64
-    )
+    assert form.spec == Gadget(flag=False, share=0.5, shape=5, sizes=(2, 8), batch=64)
 
 
 @pytest.mark.parametrize(
     "wrong",
-    [{"count": 10}, {"count": ""}, {"share": 0}, {"sizes": "1, 9"}, {"names": "tv"}],
+    [{"count": 10}, {"count": ""}, {"share": 0}, {"sizes": "1, 9"}],
     ids=str,
 )
 def test_a_wrong_value_is_marked_on_its_own_field(wrong):

@@ -165,8 +165,8 @@ def test_a_step_that_ends_while_it_is_being_planned_is_not_run_again(
     assert late.jobs.get(kind="extraction").attempt == 1
 
 
-def test_eviction_spares_running_experiments_and_models(submit, step, run_jobs, settings):
-    settings.CACHE_LIMIT = 0
+def test_eviction_spares_running_experiments_and_models(submit, step, run_jobs, monkeypatch):
+    monkeypatch.setenv("SIGHTBENCH_CACHE_GB", "0")
     experiment = submit()
     while "training" not in kinds(experiment):
         step()

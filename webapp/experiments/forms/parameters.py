@@ -19,23 +19,6 @@ class ListField(forms.CharField):
         return [item.strip() for item in super().clean(value).split(",") if item.strip()]
 
 
-class MappingField(forms.CharField):
-    """One `name = value` a line."""
-
-    widget = forms.Textarea(attrs={"rows": 3, "placeholder": "name = value"})
-
-    def prepare_value(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return "\n".join(f"{name} = {text}" for name, text in value.items())
-        return value
-
-    def clean(self, value: Any) -> dict[str, str]:
-        lines = [line.partition("=") for line in super().clean(value).splitlines() if line.strip()]
-        if not all(equals for _, equals, _ in lines):
-            raise forms.ValidationError("Write each line as name = value.")
-        return {name.strip(): text.strip() for name, _, text in lines}
-
-
 def parameter_field(model: type[BaseModel], name: str) -> forms.Field:
     declared = model.model_fields[name]
     schema, optional = _schema(model, name)
@@ -62,8 +45,6 @@ def parameter_field(model: type[BaseModel], name: str) -> forms.Field:
             return forms.CharField(max_length=schema.get("maxLength"), **shown)
         case {"type": "array"}:
             return ListField(**shown)
-        case {"type": "object"}:
-            return MappingField(**shown)
     raise TypeError(f"no form field suits {model.__name__}.{name}")
 
 
