@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/sightbench serve $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

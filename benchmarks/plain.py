@@ -18,7 +18,7 @@ from torchvision.datasets import ImageFolder
 DINO = "vit_small_patch14_dinov2.lvd142m"
 RESNET = "resnet50.a1_in1k"
 SIZE = 224
-EPOCHS = 5
+EPOCHS = 3
 
 
 def loader(folder: Path, device: str, *, augment: bool = False) -> DataLoader:

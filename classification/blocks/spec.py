@@ -62,7 +62,8 @@ class Spec(Frozen):
             return handler(value)
         kind = value.get("kind")
         if not isinstance(kind, str) or kind not in cls.registry:
-            raise ValueError(f"no {cls.role} is called {kind!r}; choose {', '.join(cls.registry)}")
+            problem = "it needs a kind" if kind is None else f"no {cls.role} is called {kind!r}"
+            raise ValueError(f"{problem}; choose {', '.join(cls.registry)}")
         return cls.registry[kind].model_validate(value)
 
     def identity(self) -> dict[str, Any]:

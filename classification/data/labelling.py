@@ -55,7 +55,8 @@ def label_images(
 
 
 def clean_label(text: str) -> str:
-    return " ".join(clean_text(text).split())[:LONGEST_LABEL]
+    """One line, without the control characters that could steer a terminal."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", clean_text(text)).split())[:LONGEST_LABEL]
 
 
 def _from_tables_or_folders(

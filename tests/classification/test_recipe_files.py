@@ -1,7 +1,13 @@
 import pytest
 
 from classification.errors import InputError
-from classification.recipe_files import load_recipe, parse_setting, to_toml, with_settings
+from classification.recipe_files import (
+    load_recipe,
+    parse_recipe,
+    parse_setting,
+    to_toml,
+    with_settings,
+)
 
 RECIPE = '[features.branches.a]\ndescriptor = { kind = "census" }\n'
 
@@ -60,3 +66,8 @@ def test_none_empties_a_setting():
 def test_a_bad_setting_names_its_cause(name, setting, cause):
     with pytest.raises(InputError, match=cause):
         changed(name, setting)
+
+
+def test_a_block_without_a_kind_is_told_the_kinds():
+    with pytest.raises(InputError, match="descriptor: it needs a kind; choose"):
+        parse_recipe("features.branches.a.descriptor.levels = 8")

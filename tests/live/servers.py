@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-PATIENCE = 240  # seconds; only a failing test waits this long
+PATIENCE = 150  # seconds; only a failing test waits this long
 
 
 def wait_for(condition, what="the condition", patience=PATIENCE):

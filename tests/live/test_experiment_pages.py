@@ -45,7 +45,7 @@ def test_a_sweep_is_pivoted_compared_and_drilled_into(page, dataset):
 
     page.goto(ranking)
     page.get_by_role("link", name="Features").click()
-    expect(page.locator("tbody tr").first).to_contain_text("128")  # 16 cells × 8 components
+    expect(page.locator("tbody tr").first).to_contain_text("168")  # 21 cells × 8 components
     page.get_by_role("checkbox").first.check()
     page.get_by_role("checkbox").last.check()
     page.get_by_role("button", name="Compare").click()

@@ -187,10 +187,11 @@ def test_a_worker_given_up_for_dead_comes_back_and_writes(lab):
 
 @pytest.mark.parametrize("kind", ["extraction", "training", "planning"])
 def test_the_disk_fills(lab, kind):
+    left_by_kills = set(lab.home.rglob("*.partial"))
     lab.set_trap(kind, "full")
     run = lab.ended(inside.experiment, lab.submit())
     assert (run.state, run.error) == ("failed", "The disk is full. Free some space, then retry.")
-    assert not list(lab.home.rglob("*.partial"))
+    assert set(lab.home.rglob("*.partial")) == left_by_kills
     lab.clear_traps()
     lab.call(inside.retry, run.pk)
     assert lab.answers(run.pk) == lab.expected

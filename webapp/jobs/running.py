@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -93,6 +94,8 @@ def run(job: Job, device: str) -> None:
     except Superseded:
         progress.log("Stopped")
     except Exception as error:
+        if isinstance(error, OperationalError | InterfaceError) and connection.vendor != "sqlite":
+            raise  # the database was away, through no fault of the job's: it will be queued again
         if not isinstance(error, InputError):
             logger.exception("%s failed", job)
             progress.log(traceback.format_exc())

@@ -170,3 +170,8 @@ def test_unlabelled_files_are_listed_by_content(tmp_path):
         Path("a/plain"),
         Path("broken.jpg"),
     ]
+
+
+def test_a_label_holds_no_control_characters(image_folder):
+    (image_folder / "down").rename(image_folder / "down\x1b[2J")
+    assert sorted(read_source(image_folder).report.classes) == ["across", "down [2J", "spots"]
