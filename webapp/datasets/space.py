@@ -63,7 +63,13 @@ def dataset_size(dataset: Dataset) -> int:
 def usage() -> dict[str, int]:
     """Bytes by kind."""
     root = home()
-    folders = {"Cache": "cache", "Models": "models", "Uploads": "uploads", "Results": "results"}
+    folders = {
+        "Cache": "cache",
+        "Models": "models",
+        "Pretrained networks": "pretrained",
+        "Uploads": "uploads",
+        "Results": "results",
+    }
     sizes = {title: folder_size(root / name) for title, name in folders.items()}
     rest = set(root.iterdir()) - {root / name for name in (*folders.values(), "images")}
     other = sum(folder_size(path) if path.is_dir() else path.lstat().st_size for path in rest)

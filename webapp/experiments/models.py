@@ -156,8 +156,9 @@ class Experiment(Owned, Scheduled):
         cls, proposal: Proposal, version: DatasetVersion, *, name: str = "", **fields: Any
     ) -> Self:
         """An unsaved experiment. The proposal's split must have been chosen."""
+        repeat = f", seed {proposal.seed}" if proposal.seed else ""
         return cls(
-            name=Truncator(name or f"{proposal.title} on {version.dataset}").chars(200),
+            name=Truncator(name or f"{proposal.title} on {version.dataset}{repeat}").chars(200),
             version=version,
             data_name=proposal.data_title(str(version)),
             data_key=fingerprint(version.pk, proposal.classes),
