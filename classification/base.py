@@ -108,8 +108,12 @@ def under(name: str, state: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 class Descriptor(Block[S]):
-    batch_size = 32
     weights: Path  # set before use if the spec is `pretrained`: the folder with its files
+
+    def __init__(self, spec: S, runtime: Runtime, seed: int = 0) -> None:
+        super().__init__(spec, runtime, seed)
+        # A CPU is fastest while its work fits the cache; a GPU needs many images to stay busy.
+        self.batch_size = 64 if self.device.type == "cpu" else 256
 
     def transform(self, images: Sequence[Image]) -> Tensor | Points:
         """Describe images of mode L or RGB and any sizes, each independently of the others.

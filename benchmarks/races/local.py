@@ -27,6 +27,7 @@ def v1_words(bench: Bench) -> Race:
     cpu = Runtime(bench.runtime.store)  # the same words for every device
     fitted = Words().build(cpu).fit(V1(stride=8).build(cpu).transform(images))
     encoder = Words().build(bench.runtime).load_state(fitted.state())
+    batches = batched(images, descriptor.batch_size)
     filters = list(filter_bank(descriptor.spec).numpy())
 
     def peer() -> np.ndarray:
@@ -40,7 +41,7 @@ def v1_words(bench: Bench) -> Race:
 
     return Race(
         f"V1 responses and words at every pixel of {len(images)} images",
-        ours=lambda: torch.cat([encoder.transform(descriptor.transform([i])) for i in images]),
+        ours=lambda: torch.cat([encoder.transform(descriptor.transform(each)) for each in batches]),
         peers={"OpenCV's filter2D, KMeans.predict": peer},
         target=3,
         disagreement=moved_share,

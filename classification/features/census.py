@@ -7,11 +7,13 @@ from itertools import product
 import torch
 from PIL.Image import Image
 from torch import Tensor
+from torch.nn import functional
 
 from classification.base import Descriptor
 from classification.blocks.local import Census
 from classification.encoding.grid import Tiling, tiling
 from classification.features.pixels import by_size, fitted
+from classification.working_set import items_at_once
 
 CODES = 256
 NEIGHBOURS = [corner for corner in product(range(3), repeat=2) if corner != (1, 1)]
@@ -50,7 +52,13 @@ class CensusHistograms(Descriptor[Census]):
         """Count each pixel once, in its tile, however many cells it lies in."""
         codes = census_transform(grey)
         first_bins = self.tiling.tiles_of_pixels(*codes.shape[1:]).mul_(CODES)
+        blocks = codes.split(items_at_once(first_bins.numel(), self.device))
+        counts = torch.cat([self._counts(block, first_bins) for block in blocks])
+        return functional.normalize(self.tiling.cells @ counts.float(), p=1, dim=-1).flatten(1)
+
+    def _counts(self, codes: Tensor, first_bins: Tensor) -> Tensor:
+        """(images, tiles, CODES)"""
         n_bins = self.tiling.cells.shape[1] * CODES
-        counts = [own.int().add_(first_bins).flatten().bincount(minlength=n_bins) for own in codes]
-        in_cells = self.tiling.cells @ torch.stack(counts).float().unflatten(1, (-1, CODES))
-        return (in_cells / in_cells.sum(-1, keepdim=True).clamp(min=1)).flatten(1)
+        starts = torch.arange(0, len(codes) * n_bins, n_bins, dtype=torch.int32, device=self.device)
+        bins = codes.int().add_(first_bins).add_(starts[:, None, None])
+        return bins.flatten().bincount(minlength=len(codes) * n_bins).view(len(codes), -1, CODES)

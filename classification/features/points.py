@@ -1,7 +1,6 @@
 """What descriptors of many points an image have in common."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TypeVar
 
 import torch
@@ -11,6 +10,7 @@ from torch import Tensor
 from classification.base import Descriptor, Points
 from classification.blocks.local import MOST_LOCAL_VALUES, DenseSpec
 from classification.features.pixels import by_size, fitted
+from classification.runtime import Runtime
 from classification.working_set import items_at_once
 
 D = TypeVar("D", bound=DenseSpec)
@@ -19,15 +19,15 @@ D = TypeVar("D", bound=DenseSpec)
 class DenseDescriptor(Descriptor[D]):
     """Describes the square windows of a lattice that is centred in the grey image."""
 
+    def __init__(self, spec: D, runtime: Runtime, seed: int = 0) -> None:
+        super().__init__(spec, runtime, seed)
+        room = MOST_LOCAL_VALUES // 4 if self.device.type == "cpu" else MOST_LOCAL_VALUES * 8
+        self.batch_size = max(1, min(self.batch_size // 2, room // spec.most_values))
+
     @property
     def window(self) -> int:
         """Its side in pixels."""
         return 1
-
-    @cached_property
-    def batch_size(self) -> int:  # type: ignore[override]
-        """Fewer images at a time the more points each can have."""
-        return max(1, min(32, MOST_LOCAL_VALUES // 4 // self.spec.most_values))
 
     def describe(self, grey: Tensor, top: int, left: int) -> Tensor:
         """From (images, height, width) to (images, rows, columns, dimensions).

@@ -25,7 +25,6 @@ SHORTEST_SIDE = 16  # pixels; leaves room for the widest neighbourhood
 class TextureDescriptor(Descriptor[S], Generic[S, Feature]):
     """A subclass lists its features and measures any of them on a stack of images."""
 
-    batch_size = 64
     mode = "L"
 
     def features(self) -> dict[str, Feature]:

@@ -36,7 +36,6 @@ class TrainedNetwork(Network[S]):
 
     def __init__(self, spec: S, runtime: Runtime, seed: int = 0) -> None:
         super().__init__(spec, runtime, seed)
-        # A CPU is fastest while the activations fit its cache; a GPU needs many to stay busy.
         at_224_pixels = 8 if self.device.type == "cpu" else 128
         self.batch_size = max(1, round(at_224_pixels * (224 / spec.size) ** 2))
 

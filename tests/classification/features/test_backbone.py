@@ -46,7 +46,9 @@ def test_a_transformer_gives_its_class_token_and_mean_patch_as_timm_does(runtime
     _, [pooled, points] = described(runtime, ["pooled", "map"], size=112)
     network = timm.create_model(Backbone().model[5:], pretrained=True, img_size=112).eval()
     mean, std = (torch.tensor(network.pretrained_cfg[k])[:, None, None] for k in ("mean", "std"))
-    tokens = network.forward_features((squeezed(IMAGES, (112, 112), "cpu") - mean) / std)
+    tokens = network.forward_features(
+        (squeezed(IMAGES, (112, 112), torch.device("cpu")) - mean) / std
+    )
     expected = torch.cat(
         [functional.normalize(t) for t in (tokens[:, 0], tokens[:, 1:].mean(1))], 1
     )
