@@ -51,6 +51,13 @@ def difference(ours: Any, theirs: Any) -> float:
     return float(((ours - theirs).abs() / theirs.abs().amax(0).clamp(min=1e-12)).max())
 
 
+def mean_cosine_distance(ours: Any, theirs: Any) -> float:
+    """Between rows, leaving out those that the peer gives as zeros."""
+    ours, theirs = (torch.as_tensor(array).cpu() for array in (ours, theirs))
+    described = theirs.any(1)
+    return float(1 - torch.cosine_similarity(ours[described], theirs[described]).mean())
+
+
 @dataclass(frozen=True)
 class Race:
     """One piece of work, done by us and by each peer. The fastest peer sets the ratio."""

@@ -15,7 +15,7 @@ from PIL import Image
 from safetensors.torch import save_file
 from torch import Tensor
 
-from benchmarks.harness import Bench, Race, benchmark, on_all_cores
+from benchmarks.harness import Bench, Race, benchmark, mean_cosine_distance, on_all_cores
 from classification import download
 from classification.blocks.pretrained import Backbone
 from classification.data.decoding import load
@@ -116,7 +116,7 @@ def backbone_race(bench: Bench, dtype: torch.dtype, *, target: float) -> Race:
         ours,
         peers={peer: lambda: plain.features(network, bench.scratch / "images", device)[0]},
         target=target,
-        disagreement=lambda ours, theirs: float(1 - torch.cosine_similarity(ours, theirs).mean()),
+        disagreement=mean_cosine_distance,
         gpu_rival="peers",
         gpu_target=2,
     )
@@ -181,7 +181,7 @@ def divided(bench: Bench, dataset: str, split: str) -> Sequence[tuple[str, Sampl
 
 def scenes(bench: Bench) -> Path:
     folder = bench.scratch / "scenes"
-    for part, sample in divided(bench, "scene15", "per-class:100"):
+    for part, sample in divided(bench, "scene15", "per-class:100,40"):
         (link := folder / part / sample.name).parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(sample.path)
     return folder

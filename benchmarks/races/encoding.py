@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from benchmarks.harness import Bench, Race, benchmark, on_all_cores
+from benchmarks.harness import Bench, Race, benchmark, mean_cosine_distance, on_all_cores
 from classification.blocks.encoders import Fisher, SparseCodes, Words
 from classification.blocks.local import V1, DenseSift
 from classification.encoding.fisher import Mixture, fisher_vectors
@@ -60,7 +60,7 @@ def fisher_encoding(bench: Bench) -> Race:
             "scikit-image in processes": lambda: peer_fisher(reduced, mixture, on_all_cores),
         },
         target=5,
-        disagreement=lambda ours, theirs: float((ours.cpu() - torch.as_tensor(theirs)).abs().max()),
+        disagreement=mean_cosine_distance,  # the square root magnifies rounding in single values
     )
 
 

@@ -10,7 +10,7 @@ import torch
 from PIL.Image import Image
 from torch import Tensor
 
-from benchmarks.harness import Bench, Race, benchmark, on_all_cores
+from benchmarks.harness import Bench, Race, benchmark, mean_cosine_distance, on_all_cores
 from classification.blocks.encoders import Words
 from classification.blocks.local import V1, Census, DenseSift
 from classification.features.census import NEIGHBOURS
@@ -87,12 +87,6 @@ def batched(images: list[Image], size: int) -> list[list[Image]]:
 def moved_share(ours: Tensor, theirs: Tensor | np.ndarray) -> float:
     """The share of the points that went to another word."""
     return float((ours.cpu() - torch.as_tensor(theirs)).abs().sum() / 2 / ours.sum())
-
-
-def mean_cosine_distance(ours: Tensor, theirs: Tensor | np.ndarray) -> float:
-    ours, theirs = ours.cpu(), torch.as_tensor(theirs)
-    described = theirs.any(1)
-    return float(1 - torch.cosine_similarity(ours[described], theirs[described]).mean())
 
 
 def cell_slices(shape: tuple[int, ...]) -> list[tuple[slice, ...]]:

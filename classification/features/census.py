@@ -7,7 +7,6 @@ from itertools import product
 import torch
 from PIL.Image import Image
 from torch import Tensor
-from torch.nn import functional
 
 from classification.base import Descriptor
 from classification.blocks.local import Census
@@ -42,23 +41,22 @@ class CensusHistograms(Descriptor[Census]):
             fitted(image.convert("L"), longest=self.spec.longest, shortest=shortest)
             for image in images
         ]
-        return torch.stack(by_size(greys, self._histograms, self.device))
+        in_tiles = torch.stack(by_size(greys, self._counts, self.device)).float()
+        in_cells = self.tiling.cells @ in_tiles
+        return (in_cells / in_cells.sum(-1, keepdim=True).clamp(min=1)).flatten(1)
 
     @cached_property
     def tiling(self) -> Tiling:
         return tiling(self.spec, self.device)
 
-    def _histograms(self, grey: Tensor) -> Tensor:
-        """Count each pixel once, in its tile, however many cells it lies in."""
+    def _counts(self, grey: Tensor) -> Tensor:
+        """(images, tiles, CODES). A pixel is counted once, however many cells it lies in."""
         codes = census_transform(grey)
         first_bins = self.tiling.tiles_of_pixels(*codes.shape[1:]).mul_(CODES)
-        blocks = codes.split(items_at_once(first_bins.numel(), self.device))
-        counts = torch.cat([self._counts(block, first_bins) for block in blocks])
-        return functional.normalize(self.tiling.cells @ counts.float(), p=1, dim=-1).flatten(1)
-
-    def _counts(self, codes: Tensor, first_bins: Tensor) -> Tensor:
-        """(images, tiles, CODES)"""
         n_bins = self.tiling.cells.shape[1] * CODES
-        starts = torch.arange(0, len(codes) * n_bins, n_bins, dtype=torch.int32, device=self.device)
-        bins = codes.int().add_(first_bins).add_(starts[:, None, None])
-        return bins.flatten().bincount(minlength=len(codes) * n_bins).view(len(codes), -1, CODES)
+        counts = []
+        for block in codes.split(items_at_once(first_bins.numel(), self.device)):
+            starts = torch.arange(len(block), dtype=torch.int32, device=self.device) * n_bins
+            bins = block.int().add_(first_bins).add_(starts[:, None, None])
+            counts.append(bins.flatten().bincount(minlength=len(block) * n_bins))
+        return torch.cat(counts).view(len(codes), -1, CODES)
