@@ -1,4 +1,4 @@
-FROM python:3.12-slim
+FROM python:3.14-slim
 
 # pg_dump, for `sightbench manage backup`
 RUN apt-get update \
