@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import torch
 from PIL.Image import Image
@@ -13,7 +13,6 @@ from classification.data.sample import Sample
 from classification.report import Exhibit
 from classification.runtime import Runtime
 
-S = TypeVar("S")  # the type of a block's parameters
 Setting = dict[str, float]  # values for the parameters that a recipe leaves to be tuned
 
 
@@ -56,8 +55,8 @@ class Labels:
         return weights / weights.mean()
 
 
-class Block(Generic[S]):
-    """A block keeps all that it learns in tensors whose names end in an underscore."""
+class Block[S]:
+    """`S` is the type of its parameters. It keeps what it learns in tensors named `something_`."""
 
     def __init__(self, spec: S, runtime: Runtime, seed: int = 0) -> None:
         self.spec = spec
@@ -107,7 +106,7 @@ def under(name: str, state: dict[str, Tensor]) -> dict[str, Tensor]:
     return {key.removeprefix(prefix): v for key, v in state.items() if key.startswith(prefix)}
 
 
-class Descriptor(Block[S]):
+class Descriptor[S](Block[S]):
     weights: Path  # set before use if the spec is `pretrained`: the folder with its files
 
     def __init__(self, spec: S, runtime: Runtime, seed: int = 0) -> None:
@@ -139,13 +138,13 @@ class Descriptor(Block[S]):
         return []
 
 
-class Network(Descriptor[S]):
+class Network[S](Descriptor[S]):
     def fit(self, train: Sequence[Sample], valid: Sequence[Sample], *, checkpoint: Path) -> Self:
         """Learn from `train`, stop by `valid`, and resume from `checkpoint` if it exists."""
         raise NotImplementedError
 
 
-class LocalEncoder(Block[S]):
+class LocalEncoder[S](Block[S]):
     def fit(self, sample: Points) -> Self:
         raise NotImplementedError
 
@@ -158,7 +157,7 @@ class LocalEncoder(Block[S]):
         return {}
 
 
-class Transformer(Block[S]):
+class Transformer[S](Block[S]):
     """An encoder of vectors, or a selection: (rows, features) to (rows, other features)."""
 
     def fit(self, features: Tensor, labels: Labels, names: Sequence[str]) -> Self:
@@ -173,7 +172,7 @@ class Transformer(Block[S]):
         return None
 
 
-class Fusion(Block[S]):
+class Fusion[S](Block[S]):
     def fit(self, branches: dict[str, Tensor], labels: Labels) -> Self:
         raise NotImplementedError
 
@@ -181,7 +180,7 @@ class Fusion(Block[S]):
         raise NotImplementedError
 
 
-class Classifier(Block[S]):
+class Classifier[S](Block[S]):
     """Gives uncalibrated class scores, at any of the settings that it offers for tuning."""
 
     def settings(self) -> list[Setting]:
@@ -200,7 +199,7 @@ class Classifier(Block[S]):
         raise NotImplementedError
 
 
-class Rescorer(Block[S]):
+class Rescorer[S](Block[S]):
     def fit(
         self,
         context: Tensor,

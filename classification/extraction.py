@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 
 import torch
 from PIL.Image import Image
@@ -51,10 +51,8 @@ def read(readers: Sequence[Reader], images: Sequence[Image]) -> list[Tensor]:
     return [arrays[id(reader)] for reader in readers]
 
 
-def batches(images: Iterable[Image], readers: Sequence[Reader]) -> Iterator[list[Image]]:
-    remaining = iter(images)
-    while batch := list(islice(remaining, max(r.descriptor.batch_size for r in readers))):
-        yield batch
+def batches(images: Iterable[Image], readers: Sequence[Reader]) -> Iterator[Sequence[Image]]:
+    return batched(images, max(reader.descriptor.batch_size for reader in readers))
 
 
 def _run_pass(

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -95,7 +95,7 @@ class Model:
         """As `predict`, but each as soon as its batch is done."""
         decoded = map_ahead(self._views_or_error, images)
         size = max((reader.descriptor.batch_size for reader in self.readers.values()), default=1)
-        while batch := list(islice(decoded, size)):
+        for batch in batched(decoded, size):
             views = [view for item in batch if isinstance(item, list) for view in item]
             verdicts, start = self.head.judge(self.features(views)) if views else None, 0
             for item in batch:

@@ -1,9 +1,6 @@
 """How long work tells its caller where it stands."""
 
 from collections.abc import Collection, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class Progress:
@@ -18,7 +15,7 @@ class Progress:
     def epoch(self, measures: dict[str, float]) -> None:
         """The next point of a network's training curves; `measures["epoch"]` counts from 1."""
 
-    def track(self, items: Collection[T]) -> Iterator[T]:
+    def track[T](self, items: Collection[T]) -> Iterator[T]:
         """Yield the items, counting each as an equal share of the work."""
         for done, item in enumerate(items, start=1):
             yield item

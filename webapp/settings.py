@@ -136,7 +136,6 @@ TEMPLATES = [
     }
 ]
 FORM_RENDERER = "webapp.ui.FormRenderer"
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 NINJA_PAGINATION_MAX_LIMIT = 1000
 USE_I18N = False
 TIME_ZONE = option("TIME_ZONE", "UTC")

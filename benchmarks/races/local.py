@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from itertools import pairwise, product
+from itertools import batched, pairwise, product
 
 import cv2
 import numpy as np
@@ -27,7 +27,7 @@ def v1_words(bench: Bench) -> Race:
     cpu = Runtime(bench.runtime.store)  # the same words for every device
     fitted = Words().build(cpu).fit(V1(stride=8).build(cpu).transform(images))
     encoder = Words().build(bench.runtime).load_state(fitted.state())
-    batches = batched(images, descriptor.batch_size)
+    batches = list(batched(images, descriptor.batch_size))
     filters = list(filter_bank(descriptor.spec).numpy())
 
     def peer() -> np.ndarray:
@@ -53,7 +53,7 @@ def v1_words(bench: Bench) -> Race:
 def census_histograms(bench: Bench) -> Race:
     images, _ = bench.images("scene15", 2000)
     descriptor = Census(longest=LONGEST).build(bench.runtime)
-    batches = batched(images, descriptor.batch_size)
+    batches = list(batched(images, descriptor.batch_size))
     return Race(
         f"census histograms of {len(images):,} images, 16 cells each",
         ours=lambda: torch.cat([descriptor.transform(batch) for batch in batches]),
@@ -69,7 +69,7 @@ def census_histograms(bench: Bench) -> Race:
 def dense_sift(bench: Bench) -> Race:
     images, _ = bench.images("scene15", 200)
     descriptor = DenseSift(longest=LONGEST, root=False).build(bench.runtime)
-    batches = batched(images, descriptor.batch_size)
+    batches = list(batched(images, descriptor.batch_size))
     return Race(
         f"dense SIFT of {len(images)} images",
         ours=lambda: torch.cat([descriptor.transform(batch).values for batch in batches]),
@@ -78,10 +78,6 @@ def dense_sift(bench: Bench) -> Race:
         disagreement=mean_cosine_distance,
         tolerance=0.1,  # OpenCV also fades a patch's edges and rounds its centre to a pixel
     )
-
-
-def batched(images: list[Image], size: int) -> list[list[Image]]:
-    return [images[start : start + size] for start in range(0, len(images), size)]
 
 
 def moved_share(ours: Tensor, theirs: Tensor | np.ndarray) -> float:

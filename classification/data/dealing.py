@@ -30,7 +30,7 @@ def deal(targets: np.ndarray, groups: np.ndarray, count: int, seed: int) -> np.n
     larger = _tallies(targets[~single], groups[~single])
     for group in sorted(larger, key=lambda group: (-len(larger[group]), -sizes[group])):
         tally = larger[group]
-        crowding = sum(loads[target] * rows / totals[target] ** 2 for target, rows in tally.items())
+        crowding = np.sum([loads[own] * rows / totals[own] ** 2 for own, rows in tally.items()], 0)
         folds[group] = np.lexsort((loads.sum(axis=0), crowding))[0]
         for target, rows in tally.items():
             loads[target, folds[group]] += rows

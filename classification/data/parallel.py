@@ -4,15 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 THREADS = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 4)
 
 
-def map_ahead(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def map_ahead[T, R](function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, on threads, with at most two results a thread waiting in memory."""
     pending: deque[Future[R]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:

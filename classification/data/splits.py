@@ -115,7 +115,7 @@ def divide(samples: Sequence[Sample], split: Split, seed: int) -> Division:
         return _divide_as_given(samples)
     keys = [(sample.key, sample.label) for sample in samples]
     order = np.array(sorted(range(len(samples)), key=keys.__getitem__))
-    ordered = [samples[row] for row in order]
+    ordered = [samples[row] for row in order.tolist()]
     classes, targets = _targets(ordered)
     groups = group_numbers(ordered)
     masks = _masks(split, classes, targets, groups, seed)
@@ -246,8 +246,8 @@ def _shortfalls(
     split: Split, classes: list[str], targets: np.ndarray, masks: list[Fold]
 ) -> list[str]:
     warnings = []
-    tested = sum(np.bincount(targets[test], minlength=len(classes)) for _, test in masks)
-    if untested := _named(classes, np.equal(tested, 0)):
+    tested = np.sum([np.bincount(targets[test], minlength=len(classes)) for _, test in masks], 0)
+    if untested := _named(classes, tested == 0):
         warnings.append(f"{classes_that_have(untested)} no test images.")
     trained = np.bincount(targets[masks[0][0]])
     if split.kind == "per-class" and (inexact := _named(classes, trained != split.count)):

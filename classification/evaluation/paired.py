@@ -79,7 +79,7 @@ def sign_flip_p(differences: NDArray[np.int64]) -> float:
     if not sizes.size:
         return 1.0
     unit = np.gcd.reduce(sizes)
-    total, observed = sizes.sum() // unit, abs(differences.sum()) // unit
+    total, observed = int(sizes.sum() // unit), abs(differences.sum()) // unit
     # The chance of each sum of the positive differences is a convolution of spaced binomials.
     spectrum = np.ones(1, complex)
     for size, count in Counter(sizes // unit).items():

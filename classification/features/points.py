@@ -1,7 +1,7 @@
 """What descriptors of many points an image have in common."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from itertools import batched
 
 import torch
 from PIL.Image import Image
@@ -13,10 +13,8 @@ from classification.features.pixels import by_size, fitted
 from classification.runtime import Runtime
 from classification.working_set import items_at_once
 
-D = TypeVar("D", bound=DenseSpec)
 
-
-class DenseDescriptor(Descriptor[D]):
+class DenseDescriptor[D: DenseSpec](Descriptor[D]):
     """Describes the square windows of a lattice that is centred in the grey image."""
 
     def __init__(self, spec: D, runtime: Runtime, seed: int = 0) -> None:
@@ -41,8 +39,8 @@ class DenseDescriptor(Descriptor[D]):
         greys = [fitted(i.convert("L"), longest=longest, shortest=self.window) for i in images]
         at_once = items_at_once(max(grey.width * grey.height for grey in greys) * 4, self.device)
         maps = []
-        for start in range(0, len(greys), at_once):
-            maps += by_size(greys[start : start + at_once], self._describe_centred, self.device)
+        for some in batched(greys, at_once):
+            maps += by_size(some, self._describe_centred, self.device)
         shapes = {grey.size: own.shape[:2] for grey, own in zip(greys, maps, strict=True)}
         lattices = {size: lattice(size, shapes[size], stride, self.device) for size in shapes}
         return packed([own.flatten(0, 1) for own in maps], [lattices[grey.size] for grey in greys])

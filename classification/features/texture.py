@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import cv2
 import torch
@@ -16,13 +15,10 @@ from classification.blocks.descriptors import GreyTextureSpec, TextureSpec
 from classification.features.pixels import by_size, fitted, stacked
 from classification.working_set import items_at_once
 
-S = TypeVar("S", bound=TextureSpec)
-Feature = TypeVar("Feature")
-
 SHORTEST_SIDE = 16  # pixels; leaves room for the widest neighbourhood
 
 
-class TextureDescriptor(Descriptor[S], Generic[S, Feature]):
+class TextureDescriptor[S: TextureSpec, Feature](Descriptor[S]):
     """A subclass lists its features and measures any of them on a stack of images."""
 
     mode = "L"
@@ -67,7 +63,7 @@ class TextureDescriptor(Descriptor[S], Generic[S, Feature]):
         return fitted(image, longest=longest, shortest=SHORTEST_SIDE)
 
 
-class Summary(TextureDescriptor[S, int]):
+class Summary[S: TextureSpec](TextureDescriptor[S, int]):
     """A descriptor whose features come out of one computation, and so are all measured at once."""
 
     def statistics(self, pixels: Tensor) -> Iterator[tuple[str, Tensor]]:

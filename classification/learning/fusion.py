@@ -1,6 +1,6 @@
 """Fusion by joining vectors."""
 
-from typing import Self, TypeVar
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -9,10 +9,8 @@ from classification.base import Fusion, Labels
 from classification.blocks import FusionSpec
 from classification.blocks.learning import Concatenate
 
-S = TypeVar("S", bound=FusionSpec)
 
-
-class Joining(Fusion[S]):
+class Joining[S: FusionSpec](Fusion[S]):
     """A fusion that keeps every feature, with one weight for each branch."""
 
     weights_: Tensor

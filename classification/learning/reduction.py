@@ -1,7 +1,7 @@
 """Linear projections to fewer dimensions: principal components and Fisher's discriminants."""
 
 from collections.abc import Sequence
-from typing import Self, TypeVar
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -11,14 +11,12 @@ from classification.blocks.selection import Lda, Pca
 from classification.encoding.pca import principal_axes
 from classification.report import Curves, Exhibit
 
-S = TypeVar("S", Pca, Lda)
-
 KEPT_VARIANCE = 0.99
 LARGEST_BASIS = 4096  # an eigendecomposition's time grows with the cube of this
 LEAST_SHRINKAGE = 1e-6  # keeps a covariance invertible
 
 
-class Projection(Transformer[S]):
+class Projection[S: (Pca, Lda)](Transformer[S]):
     mean_: Tensor  # (features,)
     axes_: Tensor  # (features, dimensions)
     explained: str  # what the axes' strengths are shares of

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from PIL import Image
@@ -17,8 +17,6 @@ from classification.features.glcm import DIRECTIONS, cooccurrences, entropy
 from classification.networks.architectures import AlexNetBody, MeanImageCentring, Net
 from classification.networks.tuned import FineTunedNetwork
 from classification.working_set import items_at_once
-
-T = TypeVar("T")
 
 FIRST_STRIDE = 4  # pixels between the positions of AlexNet's first map; finer maps are passed over
 
@@ -67,7 +65,7 @@ def low_layers(body: Any, maps: int) -> dict[str, int]:
 
 
 @contextmanager
-def tapped(
+def tapped[T](
     body: nn.Module, layers: Iterable[str], measure: Callable[[Tensor], T]
 ) -> Iterator[list[T]]:
     """A list that fills with the measure of each layer's maps as the body runs."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import torch
 from PIL.Image import Image, Resampling
@@ -22,13 +22,11 @@ from classification.networks.pictures import Pictures
 from classification.report import Curves, Exhibit
 from classification.runtime import Runtime
 
-S = TypeVar("S", bound=Trained)
-
 DECODING_SHARE = 0.05  # of the progress bar
 NET = "net."  # starts the names of the network's tensors in the state
 
 
-class TrainedNetwork(Network[S]):
+class TrainedNetwork[S: Trained](Network[S]):
     """A subclass supplies the layers."""
 
     net: Net

@@ -1,7 +1,7 @@
 """A pretrained timm network, trained further."""
 
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,10 +11,8 @@ from classification.features.hub import build_timm, read_config
 from classification.networks.architectures import ChannelCentring, Net
 from classification.networks.trained import TrainedNetwork
 
-S = TypeVar("S", FineTune, Column)
 
-
-class FineTunedNetwork(TrainedNetwork[S]):
+class FineTunedNetwork[S: (FineTune, Column)](TrainedNetwork[S]):
     config_: Tensor  # the hub's JSON, as bytes: with it, a model needs no download
 
     def layers(self, *, fitting: bool) -> tuple[nn.Module, nn.Module]:

@@ -20,13 +20,13 @@ class Owned(Protocol):
 class UserManager(BaseUserManager["User"]):
     def create_user(
         self, username: str, password: str | None = None, role: Role = Role.MEMBER
-    ) -> "User":
+    ) -> User:
         user = self.model(username=self.model.normalize_username(username), role=role)
         user.set_password(password)
         user.save()
         return user
 
-    def create_superuser(self, username: str, password: str | None = None) -> "User":
+    def create_superuser(self, username: str, password: str | None = None) -> User:
         return self.create_user(username, password, Role.ADMIN)
 
 

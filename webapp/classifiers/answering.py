@@ -31,7 +31,7 @@ class WarmModels:
     def nbytes(self) -> int:
         return sum(model.nbytes for model in self.loaded.values())
 
-    def __getitem__(self, trained: TrainedModel) -> "Model":
+    def __getitem__(self, trained: TrainedModel) -> Model:
         from classification.model import Model  # torch, which the web process must not load
 
         if trained.path not in self.loaded:
@@ -63,7 +63,7 @@ def record_evidence(prediction_id: int, models: WarmModels) -> None:
             row.update(evidence={"error": _reason(error)})
 
 
-def answer_fields(answer: "Answer", *, most_classes: int | None = None) -> dict[str, Any]:
+def answer_fields(answer: Answer, *, most_classes: int | None = None) -> dict[str, Any]:
     """The columns of a prediction that hold this answer."""
     return {
         "state": Prediction.State.ANSWERED,

@@ -1,7 +1,7 @@
 """Classifying many images as a job."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import batched, groupby
 from pathlib import Path
 
 from django.core.files.uploadedfile import UploadedFile
@@ -86,7 +86,7 @@ def run(runtime: Runtime, batch_id: int) -> None:
         return row
 
     done = map(answered, runtime.progress.part(0.05, 1).track(rows))
-    while some := list(islice(done, ROWS_AT_ONCE)):
+    for some in batched(done, ROWS_AT_ONCE):
         Prediction.objects.bulk_create(some, ignore_conflicts=True)
     with finishing(runtime):
         transaction.on_commit(lambda: batch.stream_path.unlink(missing_ok=True))

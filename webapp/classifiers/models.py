@@ -122,7 +122,7 @@ class Batch(Owned):
 
 
 class PredictionQuerySet(models.QuerySet["Prediction"]):
-    def for_review(self) -> "PredictionQuerySet":
+    def for_review(self) -> PredictionQuerySet:
         return self.filter(Q(unfamiliar=True) | Q(probability__lt=F("model__threshold")))
 
 

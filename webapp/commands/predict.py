@@ -36,6 +36,6 @@ def run(options: Namespace) -> None:
         sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
 
 
-def _row(file: Path, answer: "Answer") -> dict[str, Any]:
+def _row(file: Path, answer: Answer) -> dict[str, Any]:
     similar = [{"file": image.name, "label": image.label} for image in answer.similar]
     return {"file": str(file), **vars(answer), "similar": similar}

@@ -4,6 +4,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import batched
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,7 +26,7 @@ from webapp.datasets.editing import class_name
 from webapp.datasets.models import Dataset, DatasetVersion, ImageFile, Upload
 from webapp.datasets.staging import entries_of
 from webapp.datasets.storage import store_file, store_lock
-from webapp.datasets.versions import batches, commit, locked
+from webapp.datasets.versions import BATCH, commit, locked
 from webapp.jobs.running import finishing
 
 
@@ -90,7 +91,7 @@ class Plan:
         with locked(dataset):
             if (latest := dataset.versions.first()) != self.base:  # edited in the meantime
                 self._compare(latest, SILENT)
-            for files in batches(list(self.reading.files.values())):
+            for files in batched(self.reading.files.values(), BATCH):
                 rows = [ImageFile(file.digest, file.size, file.thumbnail) for file in files]
                 ImageFile.objects.bulk_create(rows, ignore_conflicts=True)
             summary = (

@@ -39,7 +39,7 @@ class Dataset(models.Model):
         return reverse("datasets:detail", args=[self.pk])
 
     @property
-    def current(self) -> "DatasetVersion":
+    def current(self) -> DatasetVersion:
         """The latest version. A data set is created together with its first."""
         return self.versions.latest("number")
 
@@ -73,7 +73,7 @@ class DatasetVersion(models.Model):
         return sorted(self.counts)
 
     @property
-    def images(self) -> QuerySet["Image"]:
+    def images(self) -> QuerySet[Image]:
         present = Q(removed_in=None) | Q(removed_in__gt=self.number)
         return Image.objects.filter(present, dataset=self.dataset_id, added_in__lte=self.number)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from itertools import batched
 
 from django.db import transaction
 from django.db.models import Count
@@ -11,8 +11,6 @@ from classification.data.sample import Sample
 from classification.errors import InputError
 from webapp.accounts.models import User
 from webapp.datasets.models import Dataset, DatasetVersion, Image
-
-T = TypeVar("T")
 
 BATCH = 900  # values in one query, which every database allows
 
@@ -39,9 +37,9 @@ def commit(
     version = DatasetVersion(
         dataset=dataset, number=last.number + 1 if last else 1, summary=summary, author=user
     )
-    for ids in batches(retired):
+    for ids in batched(retired, BATCH):
         Image.objects.filter(pk__in=ids).update(removed_in=version.number)
-    for samples in batches(sorted(added, key=lambda sample: (sample.label, sample.name))):
+    for samples in batched(sorted(added, key=lambda sample: (sample.label, sample.name)), BATCH):
         Image.objects.bulk_create(_row(sample, version) for sample in samples)
     version.counts = dict(
         version.images.values_list("label").annotate(Count("pk")).order_by("label")
@@ -49,10 +47,6 @@ def commit(
     version.n_images = sum(version.counts.values())
     version.save()
     return version
-
-
-def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
 def _row(sample: Sample, version: DatasetVersion) -> Image:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from classification.plan import Outcome
 
 
-def record_outcome(experiment: Experiment, outcome: "Outcome") -> None:
+def record_outcome(experiment: Experiment, outcome: Outcome) -> None:
     if outcome.result is None:
         return
     with written(experiment.result_path) as copy:

@@ -30,5 +30,5 @@ class Scheduled(models.Model):
     def is_active(self) -> bool:
         return self.state in ACTIVE
 
-    def definition(self) -> "Definition":
+    def definition(self) -> Definition:
         raise NotImplementedError

@@ -31,14 +31,14 @@ PLANNING = "planning"  # the kind of job that decides an experiment's next steps
 
 
 class JobQuerySet(models.QuerySet["Job"]):
-    def active(self) -> "JobQuerySet":
+    def active(self) -> JobQuerySet:
         return self.filter(state__in=ACTIVE)
 
-    def shown(self) -> "JobQuerySet":
+    def shown(self) -> JobQuerySet:
         """Planning is bookkeeping: users see the steps that it leads to."""
         return self.exclude(kind=PLANNING)
 
-    def ready(self, queue: str) -> "JobQuerySet":
+    def ready(self, queue: str) -> JobQuerySet:
         """In the order of claiming: the oldest request of the user least recently served."""
         turn = models.F("owner__last_served_at").asc(nulls_first=True)
         return self.filter(queue=queue, state=State.QUEUED).order_by(
@@ -125,13 +125,13 @@ def _heard_lately() -> models.Q:
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
-    def alive(self) -> "WorkerQuerySet":
+    def alive(self) -> WorkerQuerySet:
         return self.filter(_heard_lately())
 
-    def gone(self) -> "WorkerQuerySet":
+    def gone(self) -> WorkerQuerySet:
         return self.exclude(_heard_lately())
 
-    def serving(self, queue: str) -> "WorkerQuerySet":
+    def serving(self, queue: str) -> WorkerQuerySet:
         return self.alive().filter(queue=queue, draining=False)
 
 
