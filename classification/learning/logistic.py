@@ -41,11 +41,12 @@ class LogisticRegression(Classifier[Logistic]):
         mean = features.mean(0)
         length = features.var(0, correction=0).sum().sqrt().clamp_min(1e-12)
         inputs = ((features - mean) / length).cpu().numpy()
+        targets = labels.targets.cpu().numpy()
         importance = labels.weights(balanced=self.spec.balanced).cpu().numpy()
         solver = linear_model.LogisticRegression(warm_start=True, max_iter=200, tol=1e-5)
         for cost in costs:
             with warnings.catch_warnings(action="ignore", category=exceptions.ConvergenceWarning):
-                solver.set_params(C=cost).fit(inputs, labels.targets.cpu().numpy(), importance)
+                solver.set_params(alpha=1 / cost).fit(inputs, targets, importance)
             weights = features.new_tensor(solver.coef_.T) / length
             biases = features.new_tensor(solver.intercept_) - mean @ weights
             if len(labels.classes) == 2:  # scikit-learn gives the second class's score alone

@@ -19,7 +19,7 @@ def test_scores_agree_with_scikit_learn(answered):
         (s.precision, s.recall, s.f1, s.support) for s in metrics.class_scores(confusion, "abc")
     ]
     np.testing.assert_allclose(
-        np.transpose(ours), oracle.precision_recall_fscore_support(*answered)
+        np.transpose(ours), oracle.precision_recall_fscore_support(*answered, average=None)
     )
     assert metrics.balanced_accuracy(*answered) == oracle.balanced_accuracy_score(*answered)
 
