@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from webapp.classifiers import asking
 from webapp.classifiers.models import Batch, Prediction, TrainedModel
 from webapp.experiments.admin import SubmittedAdmin
+from webapp.ui import percent
 
 
 class CascadingAdmin(SubmittedAdmin):
@@ -29,9 +30,13 @@ class BatchAdmin(CascadingAdmin):
 
 @admin.register(Prediction)
 class PredictionAdmin(SubmittedAdmin):
-    list_display = ["name", "model", "label", "probability", "unfamiliar", "truth", "created_at"]
+    list_display = ["name", "model", "label", "confidence", "unfamiliar", "truth", "created_at"]
     list_filter = ["unfamiliar", "state"]
     list_select_related = ["model"]
+
+    @admin.display(ordering="probability")
+    def confidence(self, prediction: Prediction) -> str:
+        return percent(prediction.probability)
 
     def delete_model(self, request: HttpRequest, obj: Prediction) -> None:
         asking.forget(Prediction.objects.filter(pk=obj.pk))

@@ -6,6 +6,7 @@ from django.http import HttpRequest
 
 from webapp.experiments import scheduling, services
 from webapp.experiments.models import Experiment, FeatureConfig, Sweep
+from webapp.ui import percent
 
 
 class SubmittedAdmin(admin.ModelAdmin):
@@ -27,9 +28,13 @@ class SubmittedAdmin(admin.ModelAdmin):
 
 @admin.register(Experiment)
 class ExperimentAdmin(SubmittedAdmin):
-    list_display = ["name", "data_name", "method", "split", "state", "accuracy", "owner"]
+    list_display = ["name", "data_name", "method", "split", "state", "score", "owner"]
     list_filter = ["state", "method"]
     actions = ["cancel", "retry", "move_to_front"]
+
+    @admin.display(description="accuracy", ordering="accuracy")
+    def score(self, experiment: Experiment) -> str:
+        return percent(experiment.accuracy)
 
     @admin.action(description="Cancel selected experiments")
     def cancel(self, request: HttpRequest, experiments: QuerySet[Experiment]) -> None:

@@ -5,6 +5,7 @@ from django.http import HttpRequest
 from webapp.experiments import scheduling
 from webapp.jobs import services
 from webapp.jobs.models import Job, Worker
+from webapp.ui import duration
 
 
 class ActionsOnly(admin.ModelAdmin):
@@ -19,13 +20,17 @@ class ActionsOnly(admin.ModelAdmin):
 
 @admin.register(Job)
 class JobAdmin(ActionsOnly):
-    list_display = ["title", "kind", "state", "owner", "attempt", "seconds", "requested_at"]
+    list_display = ["title", "kind", "state", "owner", "attempt", "took", "requested_at"]
     list_filter = ["state", "kind", "queue"]
     list_select_related = ["owner"]
     search_fields = ["title", "key"]
     ordering = ["-pk"]
     exclude = ["arguments"]
     actions = ["cancel", "retry"]
+
+    @admin.display(ordering="seconds")
+    def took(self, job: Job) -> str:
+        return duration(job.seconds)
 
     def has_delete_permission(self, request: HttpRequest, obj: Job | None = None) -> bool:
         return False  # a job goes when what it worked for does
