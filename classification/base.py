@@ -56,7 +56,10 @@ class Labels:
 
 
 class Block[S]:
-    """`S` is the type of its parameters. It keeps what it learns in tensors named `something_`."""
+    """A block keeps all that it learns in tensors whose names end in an underscore.
+
+    `S` is the type of its parameters.
+    """
 
     def __init__(self, spec: S, runtime: Runtime, seed: int = 0) -> None:
         self.spec = spec

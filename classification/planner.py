@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import batched
 from typing import Any
 
 from classification.blocks import EncoderSpec
@@ -211,8 +212,7 @@ class Planner:
             batches.setdefault(tuple(tap.key for tap in taps), (taps, []))[1].append(image)
         for tap_keys, (taps, images) in batches.items():
             size = min(tap.descriptor.shard_size for tap in taps)
-            for start in range(0, len(images), size):
-                shard = images[start : start + size]
+            for shard in batched(images, size):
                 title = f"{_describe(taps)}: {counted(len(shard), 'image')}"
                 yield Extract(
                     fingerprint(tap_keys, shard), title, taps, [samples[i] for i in shard]

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -112,7 +113,5 @@ def _verdicts(
         return
     head = Head(info.recipe, runtime).load_state(under("head", state))
     keys = [sample.key for sample in examination.samples]
-    for start in range(0, len(keys), ROWS_AT_ONCE):
-        yield head.judge(
-            saved.load_features(examination.taps, keys[start : start + ROWS_AT_ONCE], runtime)
-        )
+    for some in batched(keys, ROWS_AT_ONCE):
+        yield head.judge(saved.load_features(examination.taps, some, runtime))
