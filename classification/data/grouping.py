@@ -34,12 +34,7 @@ def group_samples(
     samples = [*settled, *new]
     labels = {s.digest: s.label for s in sorted(samples, key=lambda sample: sample.label)}
     old = {sample.digest for sample in settled}
-    digests = sorted(labels, key=lambda digest: (digest not in old, digest))
-    pixels = np.frombuffer(b"".join(thumbnails[digest] for digest in digests), np.uint8)
-    targets = numbered(labels[digest] for digest in digests)
-    found = find_twins(pixels.reshape(-1, SIDE, SIDE), targets, known=len(old), progress=progress)
-
-    set_of = dict(zip(digests, found.sets.tolist(), strict=True))
+    set_of, crowded = twins_of(labels, thumbnails, known=old, progress=progress)
     sets = joined(numbered(set_of[sample.digest] for sample in samples), photos(samples))
     twins = _name_twins(samples, sets.tolist())
     numbers = joined(sets, by_name(sample.group for sample in samples))
@@ -48,7 +43,25 @@ def group_samples(
         sample._replace(group=group, twins=twin) if group else sample
         for sample, group, twin in zip(samples, groups, twins, strict=True)
     ]
-    return Grouping(grouped, int(found.crowded.sum()))
+    return Grouping(grouped, crowded)
+
+
+def twins_of(
+    labels: Mapping[str, str],
+    thumbnails: Mapping[str, bytes],
+    *,
+    known: Collection[str],
+    progress: Progress = SILENT,
+) -> tuple[dict[str, int], int]:
+    """For each labelled digest, a number that its twins share; and how many files are crowded.
+
+    The `known` digests are not compared with each other.
+    """
+    digests = sorted(labels, key=lambda digest: (digest not in known, digest))
+    pixels = np.frombuffer(b"".join(thumbnails[digest] for digest in digests), np.uint8)
+    targets = numbered(labels[digest] for digest in digests)
+    found = find_twins(pixels.reshape(-1, SIDE, SIDE), targets, known=len(known), progress=progress)
+    return dict(zip(digests, found.sets.tolist(), strict=True)), int(found.crowded.sum())
 
 
 def preferred_name(names: Collection[str]) -> str:

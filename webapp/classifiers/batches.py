@@ -15,12 +15,12 @@ from classification.data.sample import Sample
 from classification.data.spreadsheets import TABLE_SUFFIXES
 from classification.errors import InputError
 from classification.files import file_digest, home
-from classification.model_file import was_trained_on
 from classification.progress import Progress
 from classification.runtime import Runtime
 from webapp.accounts.models import User
 from webapp.classifiers.answering import answer_fields
 from webapp.classifiers.models import Batch, Prediction, TrainedModel
+from webapp.classifiers.overlap import seen_in_training
 from webapp.datasets import uploads
 from webapp.datasets.models import DatasetVersion, Upload
 from webapp.datasets.staging import received_entries
@@ -100,9 +100,9 @@ def matching_classes(labels: Collection[str], classes: Sequence[str]) -> dict[st
 
 
 def _rows(batch: Batch, progress: Progress) -> list[Prediction]:
-    samples, problems = _contents(batch, progress)
+    samples, problems = _contents(batch, progress.part(0, 0.5))
     truths = matching_classes({sample.label for sample in samples} - {""}, batch.model.classes)
-    known = was_trained_on(batch.model.path, (sample.key for sample in samples))
+    known = seen_in_training(batch.model.path, samples, progress.part(0.5, 1))
     rows = [
         Prediction(
             name=sample.name,

@@ -90,6 +90,13 @@ def test_labels_are_matched_by_name_and_training_images_do_not_count(client, bat
     assert shown(label="across") == ["zebra/unknown.png"]
 
 
+def test_a_resized_copy_of_a_training_image_does_not_count(batch_of, image_folder, member):
+    make_dataset(image_folder, member)
+    copy = encoded(picture("down", 0).resize((96, 96)), "JPEG")
+    files = {"down/copy.jpg": copy, "down/cut.jpg": copy[:200], "spots/new.png": png("spots")}
+    assert [row.trained_on for row in batch_results.selected(batch_of(files))] == [1, 0, 0]
+
+
 def test_a_label_table_gives_the_truth(batch_of):
     labels = "file,label\na.png,down\nb.png,across\n"
     batch = batch_of({"a.png": png("down"), "b.png": png("spots"), "labels.csv": labels})
