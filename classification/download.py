@@ -5,7 +5,6 @@ import io
 import json
 import pickle
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -65,10 +64,13 @@ def restore(weights: Weights, model_file: Path, runtime: Runtime) -> None:
 def _staging(store: Store) -> Iterator[Path]:
     parent = store.root / "pretrained"
     parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(parent / ".lock"), tempfile.TemporaryDirectory(dir=parent) as temporary:
-        folder = Path(temporary) / "model"
+    with FileLock(parent / ".lock"):
+        shutil.rmtree(folder := parent / ".incoming", ignore_errors=True)  # a killed download's
         folder.mkdir()
-        yield folder
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _keep(folder: Path, weights: Weights, store: Store) -> None:

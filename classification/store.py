@@ -18,10 +18,9 @@ from safetensors import SafetensorError, safe_open
 from classification.bundle import DamagedBundleError, read_manifest
 from classification.data.limits import Limit
 from classification.errors import MissingInputError
-from classification.files import fingerprint, home, written
+from classification.files import fingerprint, home, remove_abandoned, written
 
 CACHE_SIZE = Limit("SIGHTBENCH_CACHE_GB", 20, "GB", 10**9)
-ABANDONED_AFTER = 3600  # seconds without a write, after which a partial file has no owner
 
 
 class Shard(NamedTuple):
@@ -131,10 +130,7 @@ class Store:
 
     def tidy(self, keep: Collection[str] = ()) -> None:
         """Delete what killed writers left behind, and keep to the size limit."""
-        for path in self.cache.rglob(".*.partial"):
-            with suppress(FileNotFoundError):
-                if time.time() - path.stat().st_mtime > ABANDONED_AFTER:
-                    path.unlink()
+        remove_abandoned(self.cache)
         self.evict(CACHE_SIZE.value, keep)
 
     def _folder(self, source: str) -> Path:

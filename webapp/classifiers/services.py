@@ -12,7 +12,7 @@ from django.utils.text import Truncator
 from classification.data.listing import clean_text
 from classification.data.wording import listed
 from classification.errors import InputError
-from classification.files import home, written
+from classification.files import PARTIAL, home, written
 from classification.model_check import MODEL_SIZE, check_model
 from classification.model_file import SUFFIX, ModelInfo, export
 from webapp.accounts.models import User
@@ -43,7 +43,7 @@ def keep_model(experiment: Experiment, file: Path) -> TrainedModel:
 
 def import_model(file: UploadedFile, *, owner: User, name: str = "") -> TrainedModel:
     MODEL_SIZE.check(file.size or 0, "The model file")
-    with TemporaryDirectory(dir=home(), suffix=".partial") as folder:
+    with TemporaryDirectory(dir=home(), prefix=".", suffix=PARTIAL) as folder:
         received = Path(folder) / "The file"  # as messages about it will begin
         save_upload(file, received)
         info = check_model(received)
@@ -65,7 +65,7 @@ def import_model(file: UploadedFile, *, owner: User, name: str = "") -> TrainedM
 
 def exported(model: TrainedModel, *, with_weights: bool = False) -> IO[bytes]:
     """The model as one file, open and already unlinked."""
-    with TemporaryDirectory(dir=home(), suffix=".partial") as folder:
+    with TemporaryDirectory(dir=home(), prefix=".", suffix=PARTIAL) as folder:
         target = Path(folder) / model.path.name
         review = {"threshold": model.threshold, "good_classes": model.good_classes}
         export(model.path, target, with_weights=with_weights, store=None, **review)

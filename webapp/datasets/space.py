@@ -11,7 +11,7 @@ from django.utils import timezone
 from filelock import Timeout
 
 from classification.errors import InputError
-from classification.files import home
+from classification.files import home, remove_abandoned
 from classification.store import Store
 from webapp.datasets import uploads
 from webapp.datasets.models import Dataset, DatasetVersion, Image, ImageFile, Upload
@@ -112,8 +112,9 @@ def remove_unused_files() -> int:
 
 
 def remove_leftovers() -> int:
-    """Delete unused files, and uploads that failed or were abandoned. Returns the bytes freed."""
-    before = folder_size(home() / "uploads")
+    """Delete unused and half-written files, and dead uploads. Returns the bytes freed."""
+    before = folder_size(home())
+    remove_abandoned(home())
     abandoned = Q(job=None, created_at__lt=timezone.now() - ABANDONED_AFTER)
     ended = Q(job__state__in=[State.FAILED, State.CANCELLED])
     for upload in Upload.objects.filter(abandoned | ended, report__isnull=True):
@@ -123,7 +124,8 @@ def remove_leftovers() -> int:
         for folder in set(home().glob("uploads/*")) - waiting:
             if time.time() - folder.stat().st_mtime > IN_USE:
                 shutil.rmtree(folder, ignore_errors=True)
-    return max(0, before - folder_size(home() / "uploads")) + remove_unused_files()
+    remove_unused_files()
+    return max(0, before - folder_size(home()))
 
 
 def clear_cache() -> int:

@@ -1,3 +1,5 @@
+import os
+
 from django.urls import reverse
 
 from tests.pictures import write_classes
@@ -59,6 +61,17 @@ def test_leftovers_of_a_failed_import_are_reclaimed(dataset, tmp_path, admin, cl
     page = client_of(admin).post(reverse("datasets:reclaim"), {"what": "leftovers"}, follow=True)
     assert "Freed" in page.text
     assert (Upload.objects.count(), list(home.glob("uploads/*")), stored(home)) == (1, [], 36)
+
+
+def test_only_half_written_files_without_an_owner_are_reclaimed(db, home):
+    old = [home / ".export.partial" / "model", home / "results" / ".1.partial"]
+    for path in [*old, fresh := home / "results" / ".2.partial"]:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"12345")
+    for path in (old[0].parent, old[1]):
+        os.utime(path, (0, 0))
+    assert space.remove_leftovers() == 10
+    assert list(home.rglob("*.partial")) == [fresh]
 
 
 def test_clearing_the_cache_keeps_the_images(dataset, admin, client_of, home):

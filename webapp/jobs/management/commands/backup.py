@@ -9,7 +9,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
-from classification.files import home
+from classification.files import PARTIAL, home
 
 RECREATED = shutil.ignore_patterns("cache", "*.sqlite3*", "*.lock")  # at the top of the folder
 
@@ -39,7 +39,7 @@ class Command(BaseCommand):
 
 
 def _left_out(folder: str, names: list[str]) -> set[str]:
-    partial = {name for name in names if name.endswith(".partial")}
+    partial = {name for name in names if name.endswith(PARTIAL)}
     return partial | (RECREATED(folder, names) if Path(folder) == home() else set())
 
 
