@@ -30,6 +30,18 @@ def train(entry, folder, device):
     return classification.train(folder, recipe_around(entry), split="holdout:0.25", device=device)
 
 
+@pytest.fixture
+def full_precision(monkeypatch):
+    """The tiny networks have barely learnt, so rounding would outweigh their features."""
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _=None: (7, 0))
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    devices.fast_dtype.cache_clear()
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        yield
+    devices.fast_dtype.cache_clear()
+
+
+@pytest.mark.usefixtures("full_precision")
 def test_one_model_answers_alike_on_both(entry, image_folder):
     path = train(entry, image_folder, "cuda").outcome.model
     on_cpu, on_gpu = (classification.load(path, device=name) for name in ("cpu", "cuda"))
