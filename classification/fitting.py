@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import torch
@@ -14,7 +15,7 @@ from classification.evaluation.metrics import balanced_accuracy
 from classification.extraction import unpack_points
 from classification.learning.calibration import brier_score
 from classification.learning.front import Features, Front
-from classification.learning.head import Head
+from classification.learning.head import Head, Load
 from classification.model_file import (
     ModelInfo,
     References,
@@ -62,11 +63,12 @@ def fit_front(step: FitFront, runtime: Runtime) -> Output:
 
 def fit_model(step: FitModel, runtime: Runtime) -> Output:
     recipe, training = step.recipe, step.training
-    branches = saved.load_features(step.taps, [s.key for s in training.samples], runtime)
+    load = partial(saved.load_features, step.taps, [s.key for s in training.samples], runtime)
+    first = saved.load_features(step.taps, [training.samples[0].key], runtime)
     labels, folds = _labels(step, runtime)
     head = Head(recipe, runtime, training.seed)
-    (head.front, *fold_fronts), exhibits = _fronts(step, branches, labels, folds, runtime)
-    probabilities = head.fit(branches, labels, folds, fold_fronts)
+    (head.front, *fold_fronts), exhibits = _fronts(step, load, labels, folds, runtime)
+    probabilities = head.fit(load, labels, folds, fold_fronts)
     validated = labels[torch.cat([labels.targets[:0], *(fold.valid for fold in folds)])]
     upstream, upstream_exhibits = _upstream(step, runtime)
     remembered = [training.samples[row] for row in head.familiarity.rows_.tolist()]
@@ -77,7 +79,7 @@ def fit_model(step: FitModel, runtime: Runtime) -> Output:
         classes=training.classes,
         weights=list({tap.weights: 0 for tap in step.taps.values() if tap.weights}),
         tile=box[2] - box[0] if box else None,
-        widths={name: features.values.shape[1] for name, features in branches.items()},
+        widths={name: features.values.shape[1] for name, features in first.items()},
         n_train=len(training.samples),
         n_features=head.n_features,
         validation=_score(probabilities, validated, runtime),
@@ -150,17 +152,13 @@ def _fit_fronts(
 
 
 def _fronts(
-    step: FitModel,
-    branches: Mapping[str, Features],
-    labels: Labels,
-    folds: Sequence[Fold],
-    runtime: Runtime,
+    step: FitModel, load: Load, labels: Labels, folds: Sequence[Fold], runtime: Runtime
 ) -> tuple[list[Front], list[Any]]:
     config, selection = step.recipe.features, step.recipe.selection
     folds = folds if _refits(config, selection, step.leave_one_out) else []
     if step.front is None:
         quiet = replace(runtime, progress=runtime.progress.part(0, 0))
-        fronts = _fit_fronts(config, selection, branches, labels, folds, step.training, quiet)
+        fronts = _fit_fronts(config, selection, load(), labels, folds, step.training, quiet)
         return fronts, fronts[0].exhibits()
     manifest, state = saved.load(runtime.store, step.front)
     fronts = [

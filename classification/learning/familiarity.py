@@ -26,7 +26,8 @@ class Familiarity(Block[None]):
         # The smallest classes first, so that none is forgotten when there are too many images.
         priority = torch.rand(len(features), generator=generator).to(features) / labels.weights()
         self.rows_ = priority.argsort()[:MOST_IMAGES].sort().values
-        self.references_ = self._sketch(features[self.rows_]).half()
+        sketches = [self._sketch(features[rows]) for rows in self.rows_.split(ROWS_AT_ONCE)]
+        self.references_ = torch.cat(sketches).half()
 
         # A network has learnt the rows that it saw by heart, so only the others tell.
         probes = labels.reserved.valid if labels.reserved else self.rows_

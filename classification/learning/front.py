@@ -12,6 +12,7 @@ from classification.learning.fusion import Joining
 from classification.learning.scaling import Scaler
 from classification.recipe import FeatureConfig
 from classification.runtime import Runtime
+from classification.working_set import by_rows
 
 
 class Features(NamedTuple):
@@ -48,18 +49,18 @@ class Front(Assembly):
         """Fit on `rows`, or on all."""
         taken = slice(None) if rows is None else rows
         known = labels if rows is None else labels[rows]
-        scaled: dict[str, Tensor] = {}
         names: list[str] = []
         for name, scaler in self.scalers.items():
-            values, own_names = branches[name]
+            values, own_names = branches[name].values[taken], branches[name].names
             if encoder := self.encoders.get(name):
-                encoder.fit(values[taken], known, own_names or numbered(name, values.shape[1]))
+                encoder.fit(values, known, own_names or numbered(name, values.shape[1]))
                 values, own_names = encoder.transform(values), ()
-            scaled[name] = scaler.fit(values[taken]).transform(values)
+            scaler.fit(values)
             names += own_names or numbered(name, values.shape[1])
-        fitted_on = {name: values[taken] for name, values in scaled.items()}
+        del values
+        fitted_on = self._scaled(branches, rows)
         if labels.reserved:  # the one part that can tell how good each network is
-            self.fusion.fit(scaled, labels)
+            self.fusion.fit(fitted_on if rows is None else self._scaled(branches), labels)
         else:
             self.fusion.fit(fitted_on, known)
         if self.selection:
@@ -69,13 +70,11 @@ class Front(Assembly):
         return self
 
     def fuse(self, branches: Mapping[str, Features]) -> Tensor:
-        scaled = {}
-        for name, scaler in self.scalers.items():
-            values = branches[name].values
-            if encoder := self.encoders.get(name):
-                values = encoder.transform(values)
-            scaled[name] = scaler.transform(values)
-        return self.fusion.transform(scaled)
+        def fused(rows: slice) -> Tensor:
+            parts = {name: self._scale(name, branches[name].values[rows]) for name in self.scalers}
+            return self.fusion.transform(parts)
+
+        return by_rows(len(branches[next(iter(self.scalers))].values), fused)
 
     def select(self, fused: Tensor) -> Tensor:
         return self.selection.transform(fused) if self.selection else fused
@@ -95,6 +94,19 @@ class Front(Assembly):
                 used[name] = columns
             start += width
         return used
+
+    def _scaled(
+        self, branches: Mapping[str, Features], rows: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        def scaled(name: str, values: Tensor) -> Tensor:
+            taken = torch.arange(len(values), device=values.device) if rows is None else rows
+            return by_rows(len(taken), lambda block: self._scale(name, values[taken[block]]))
+
+        return {name: scaled(name, branches[name].values) for name in self.scalers}
+
+    def _scale(self, name: str, values: Tensor) -> Tensor:
+        encoder = self.encoders.get(name)
+        return self.scalers[name].transform(encoder.transform(values) if encoder else values)
 
 
 def numbered(name: str, count: int) -> list[str]:

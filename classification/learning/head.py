@@ -1,6 +1,6 @@
 """Everything that a model does after its features: front, classifier, calibration and context."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +14,9 @@ from classification.learning.front import Features, Front
 from classification.recipe import CONTEXT, Recipe
 from classification.report import Exhibit, Table
 from classification.runtime import Runtime
+
+# Features are read afresh for each fusing, so that they do not stay in memory beside its result.
+Load = Callable[[], Mapping[str, Features]]
 
 
 class Verdicts(NamedTuple):
@@ -48,7 +51,7 @@ class Head(Assembly):
 
     def fit(
         self,
-        branches: Mapping[str, Features],
+        load: Load,
         labels: Labels,
         folds: Sequence[Fold],
         fold_fronts: Sequence[Front],
@@ -57,17 +60,17 @@ class Head(Assembly):
 
         `fold_fronts` holds a front for each fold if the front reads labels, and is empty if not.
         """
-        fused = self.front.fuse(branches)
+        trials = self._validate(load, labels, folds, fold_fronts)
+        fused = self.front.fuse(load())
         features = self.front.select(fused)
         self.n_features = features.shape[1]
         rows = torch.cat([labels.targets[:0], *(fold.valid for fold in folds)])
-        trials = self._validate(branches, features, labels, folds, fold_fronts)
         setting, scores = self._tune(trials, labels, rows)
         self.classifier.fit(features, labels, setting)
         self.calibration.fit(scores, labels[rows], labels.counts())
         scores = self.calibration.log_probabilities(scores)
         if self.context:
-            objects, names = branches[CONTEXT]
+            objects, names = load()[CONTEXT]
             scores = self.context.fit(objects, labels, names, folds, scores)
         self.familiarity.fit(self._appearance(fused, features), labels)
         return scores.softmax(1)
@@ -90,14 +93,14 @@ class Head(Assembly):
 
     def _validate(
         self,
-        branches: Mapping[str, Features],
-        features: Tensor,
+        load: Load,
         labels: Labels,
         folds: Sequence[Fold],
         fold_fronts: Sequence[Front],
     ) -> Tensor:
         """(settings, validation rows, classes)"""
-        scores = [features.new_zeros(len(self.classifier.settings()), 0, len(labels.classes))]
+        shape = len(self.classifier.settings()), 0, len(labels.classes)
+        scores = [torch.zeros(shape, device=labels.targets.device)]
         trials = [(front, [fold]) for front, fold in zip(fold_fronts, folds, strict=False)]
         trials = trials or ([(self.front, list(folds))] if folds else [])
         for number, (front, own_folds) in enumerate(trials):
@@ -105,8 +108,7 @@ class Head(Assembly):
             progress = self.runtime.progress.part(number * share, (number + 1) * share)
             runtime = replace(self.runtime, progress=progress)
             classifier = self.recipe.classifier.build(runtime, self.classifier.seed)
-            own = features if front is self.front else front.select(front.fuse(branches))
-            scores.append(classifier.validate(own, labels, own_folds))
+            scores.append(classifier.validate(front.select(front.fuse(load())), labels, own_folds))
         return torch.cat(scores, dim=1)
 
     def _tune(self, trials: Tensor, labels: Labels, rows: Tensor) -> tuple[Setting, Tensor]:

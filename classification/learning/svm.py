@@ -1,6 +1,6 @@
 """Support vector machines: exact while the kernel matrix is small, on a feature map beyond."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple, Self
@@ -12,12 +12,12 @@ from torch.nn import functional
 from classification.base import Classifier, Fold, Labels, Setting
 from classification.blocks.learning import Svm
 from classification.learning.kernels import chi2_distances, intersections, squared_distances
+from classification.working_set import ROWS_AT_ONCE, by_rows
 
 COSTS = (0.4, 4.0, 40.0, 400.0)
 GAMMAS = (1.0, 0.3, 3.0)
 EXACT_ROWS = 6000  # the solver's time grows faster than the square of this
 LANDMARKS = 3000
-ROWS_AT_ONCE = 2048
 PAIRS_AT_ONCE = 2**22
 COUPLING = 4.0  # a pair's odds are exp(this × decision): 98% on the margin
 
@@ -32,26 +32,26 @@ class SupportVectorMachine(Classifier[Svm]):
         scores = []
         with ThreadPoolExecutor(torch.get_num_threads() if exact else 1) as pool:
             for gamma in self.runtime.progress.track(self._gammas):
-                validate = partial(self._validate_fold, self._kernel(pairs, gamma), labels, gamma)
+                validate = partial(self._validate_fold, pairs, labels, gamma)
                 scores.append(torch.cat(list(pool.map(validate, folds)), dim=1))
         return torch.cat(scores)
 
     def fit(self, features: Tensor, labels: Labels, setting: Setting) -> Self:
         exact = len(features) <= EXACT_ROWS
-        kernel = self._kernel(self._compare_training(features, exact=exact), setting["gamma"])
-        self.gamma_ = torch.tensor(setting["gamma"])
-        weights = labels.weights(balanced=self.spec.balanced)
-        if exact and self.spec.loss == "squared":
-            costs = weights * setting["cost"]
-            self.coefficients_, self.biases_ = kernel_ridge(kernel, labels, costs)
-        elif exact:
-            [machine] = one_against_one(kernel, labels, weights, [setting["cost"]])
+        pairs = self._compare_training(features, exact=exact)
+        gamma, cost = setting["gamma"], setting["cost"]
+        self.gamma_ = torch.tensor(gamma)
+        if not exact:
+            rows = torch.arange(len(pairs), device=self.device)
+            [(self.coefficients_, self.biases_)] = self._mapped(pairs, rows, labels, gamma, [cost])
+            return self
+        kernel, weights = self._kernel(pairs, gamma), labels.weights(balanced=self.spec.balanced)
+        if self.spec.loss == "squared":
+            self.coefficients_, self.biases_ = kernel_ridge(kernel, labels, weights * cost)
+        else:
+            [machine] = one_against_one(kernel, labels, weights, [cost])
             self.references_ = features[machine.support]
             _, self.coefficients_, self.biases_, self.class_sizes_ = machine
-        else:
-            [(self.coefficients_, self.biases_)] = least_squares(
-                kernel, self._landmark_kernel(setting["gamma"]), labels, weights, [setting["cost"]]
-            )
         return self
 
     def scores(self, features: Tensor) -> Tensor:
@@ -69,18 +69,19 @@ class SupportVectorMachine(Classifier[Svm]):
         tuned = self.spec.gamma is None and self.spec.kernel in ("rbf", "chi2")
         return GAMMAS if tuned else [self.spec.gamma or 1.0]
 
-    def _validate_fold(self, kernel: Tensor, labels: Labels, gamma: float, fold: Fold) -> Tensor:
+    def _validate_fold(self, pairs: Tensor, labels: Labels, gamma: float, fold: Fold) -> Tensor:
         """(costs, validation rows, classes)"""
-        known, seen, unseen = labels[fold.train], kernel[fold.train], kernel[fold.valid]
-        weights = known.weights(balanced=self.spec.balanced)
-        if len(kernel) > EXACT_ROWS:
-            path = least_squares(seen, self._landmark_kernel(gamma), known, weights, self._costs)
+        known, unseen = labels[fold.train], self._kernel(pairs[fold.valid], gamma)
+        if len(pairs) > EXACT_ROWS:
+            path = self._mapped(pairs, fold.train, known, gamma, self._costs)
             return torch.stack([unseen @ coefficients + biases for coefficients, biases in path])
+        seen = self._kernel(pairs[fold.train][:, fold.train], gamma)
+        weights = known.weights(balanced=self.spec.balanced)
         if self.spec.loss == "squared":
-            seen, unseen = seen[:, fold.train], unseen[:, fold.train]
+            unseen = unseen[:, fold.train]
             fits = (kernel_ridge(seen, known, weights * cost) for cost in self._costs)
             return torch.stack([unseen @ coefficients + biases for coefficients, biases in fits])
-        machines = one_against_one(seen[:, fold.train], known, weights, self._costs)
+        machines = one_against_one(seen, known, weights, self._costs)
         return torch.stack(
             [coupled_scores(unseen[:, fold.train[m.support]], *m[1:]) for m in machines]
         )
@@ -90,12 +91,15 @@ class SupportVectorMachine(Classifier[Svm]):
         self.references_ = features
         if not exact:
             generator = torch.Generator().manual_seed(self.seed)
-            self.references_ = features[
-                torch.randperm(len(features), generator=generator)[:LANDMARKS]
-            ]
+            landmarks = torch.randperm(len(features), generator=generator)[:LANDMARKS]
+            self.references_ = features[landmarks]
         if self.spec.kernel == "linear":
             self.centre_ = features.mean(0)
-        pairs = self._compare(features, self.references_)
+        if exact:
+            pairs = self._compare(features, features)
+        else:
+            pairs = by_rows(len(features), lambda i: self._compare(features[i], self.references_))
+            self._landmark_pairs = pairs[landmarks]
         scale = pairs.mean()
         if self.spec.kernel == "linear":
             scale = features.var(0, correction=0).sum()
@@ -104,8 +108,17 @@ class SupportVectorMachine(Classifier[Svm]):
         self.scale_ = scale.clamp_min(1e-12)
         return pairs
 
-    def _landmark_kernel(self, gamma: float) -> Tensor:
-        return self._kernel(self._compare(self.references_, self.references_), gamma)
+    def _mapped(
+        self, pairs: Tensor, rows: Tensor, labels: Labels, gamma: float, costs: Sequence[float]
+    ) -> Iterator[tuple[Tensor, Tensor]]:
+        """The fit at each cost to these rows, whose labels are given, on the landmarks' map."""
+        return least_squares(
+            lambda block: self._kernel(pairs[rows[block]], gamma),
+            self._kernel(self._landmark_pairs, gamma),
+            labels,
+            labels.weights(balanced=self.spec.balanced),
+            costs,
+        )
 
     def _compare(self, a: Tensor, b: Tensor) -> Tensor:
         """Distances for the exponential kernels, similarities for the others."""
@@ -185,26 +198,37 @@ def kernel_ridge(kernel: Tensor, labels: Labels, costs: Tensor) -> tuple[Tensor,
 
 
 def least_squares(
-    kernel: Tensor, landmark_kernel: Tensor, labels: Labels, weights: Tensor, costs: Sequence[float]
+    kernel: Callable[[Tensor], Tensor],
+    landmark_kernel: Tensor,
+    labels: Labels,
+    weights: Tensor,
+    costs: Sequence[float],
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """A least-squares SVM on the Nyström map: coefficients and biases at each cost.
 
-    `kernel` is (rows, landmarks). Time grows linearly with the rows, and all costs share it.
+    `kernel` gives (rows, landmarks) for any row numbers. Time grows linearly with the rows, and
+    all costs share it.
     """
-    eigenvalues, eigenvectors = torch.linalg.eigh(landmark_kernel.double())
-    kept = eigenvalues > 1e-6 * eigenvalues[-1]
-    whitening = (eigenvectors[:, kept] * eigenvalues[kept].rsqrt()).float()
+    whitening = _inverse_root(landmark_kernel)
+    blocks = torch.arange(len(weights), device=weights.device).split(ROWS_AT_ONCE)
     shares = weights / weights.sum()
     targets = functional.one_hot(labels.targets, len(labels.classes)).float()
-    kernel_mean, target_mean = shares @ kernel, shares @ targets
-    scatter = kernel.new_zeros(whitening.shape[1], whitening.shape[1])
-    cross = kernel.new_zeros(whitening.shape[1], targets.shape[1])
-    for rows in torch.arange(len(kernel), device=kernel.device).split(ROWS_AT_ONCE):
+    kernel_mean = torch.stack([shares[rows] @ kernel(rows) for rows in blocks]).sum(0)
+    target_mean = shares @ targets
+    scatter = weights.new_zeros(whitening.shape[1], whitening.shape[1])
+    cross = weights.new_zeros(whitening.shape[1], targets.shape[1])
+    for rows in blocks:
         root = weights[rows, None].sqrt()
-        mapped = (kernel[rows] - kernel_mean) @ whitening * root
-        scatter += mapped.T @ mapped
-        cross += mapped.T @ ((targets[rows] - target_mean) * root)
+        mapped = (kernel(rows) - kernel_mean) @ whitening * root
+        scatter.addmm_(mapped.T, mapped)
+        cross.addmm_(mapped.T, (targets[rows] - target_mean) * root)
     for cost in costs:
-        ridge = torch.eye(len(scatter), device=kernel.device) / cost
+        ridge = torch.eye(len(scatter), device=weights.device) / cost
         coefficients = whitening @ torch.linalg.solve(scatter + ridge, cross)
         yield coefficients, target_mean - kernel_mean @ coefficients
+
+
+def _inverse_root(kernel: Tensor) -> Tensor:
+    eigenvalues, eigenvectors = torch.linalg.eigh(kernel.double())
+    kept = eigenvalues > 1e-6 * eigenvalues[-1]
+    return (eigenvectors[:, kept] * eigenvalues[kept].rsqrt()).float()

@@ -5,9 +5,11 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from classification import working_set
 from classification.base import Fold, Labels
 from classification.blocks.descriptors import Glcm
 from classification.blocks.learning import Knn, Logistic, Svm
+from classification.blocks.local import Census
 from classification.learning import svm
 from classification.learning.calibration import Calibration
 from classification.learning.front import Features
@@ -75,6 +77,28 @@ def test_a_large_set_is_fitted_on_landmarks_as_accurately(runtime, monkeypatch, 
     assert accuracy[1] > accuracy[0] - 0.02
 
 
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_a_large_set_gives_the_same_in_blocks_of_rows(runtime, monkeypatch, kernel):
+    features, labels = blobs([70] * 3, 0.7)
+    rows = torch.arange(len(features))
+    folds = [Fold(rows[rows % 3 > 0], rows[::3])]
+    branches = {name: Features(features * scale) for name, scale in (("a", 1), ("b", 5))}
+    config = FeatureConfig(branches=dict.fromkeys("ab", Branch(descriptor=Census())))
+    monkeypatch.setattr(svm, "EXACT_ROWS", 100)
+    monkeypatch.setattr(svm, "LANDMARKS", 10)
+
+    def probabilities():
+        head = Head(Recipe(features=config, classifier=Svm(kernel=kernel, cost=1)), runtime)
+        head.front.fit(branches, labels, folds[0].train)
+        validated = head.fit(lambda: branches, labels, folds, [])
+        return torch.cat([validated, head.judge(branches).probabilities])
+
+    whole = probabilities()
+    for module in (svm, working_set):
+        monkeypatch.setattr(module, "ROWS_AT_ONCE", 32)
+    np.testing.assert_allclose(probabilities(), whole, atol=0.01)
+
+
 def test_calibration_recovers_true_probabilities(runtime):
     generator = torch.Generator().manual_seed(0)
     logits = 2 * torch.randn(5000, 3, generator=generator)
@@ -99,6 +123,6 @@ def test_at_thirty_to_one_the_rare_class_is_still_found(runtime):
     branch = Branch(descriptor=Glcm(), scaling="none")
     head = Head(Recipe(features=FeatureConfig(branches={"a": branch})), runtime)
     head.front.fit({"a": Features(features)}, labels)
-    head.fit({"a": Features(features)}, labels, folds, [])
+    head.fit(lambda: {"a": Features(features)}, labels, folds, [])
     right = (head.judge({"a": Features(new)}).probabilities.argmax(1) == truth.targets).float()
     assert min(right[:300].mean(), right[300:].mean()) > 0.8  # the best possible is 0.92
