@@ -154,8 +154,8 @@ def _from_hub(model: str, name: str, revision: str | None, progress: Progress) -
         if interruptions:
             raise interruptions[0] from None
         raise InputError(
-            f"{model} could not be downloaded ({type(error).__name__}); connect to huggingface.co "
-            "and try again, or copy the `pretrained` folder from an installation that has it"
+            f"{model} could not be downloaded; connect to huggingface.co and try again, or copy "
+            f"the pretrained folder from an installation that has it ({type(error).__name__})"
         ) from error
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from django import template
 from django.forms.renderers import TemplatesSetting
 from django.utils.html import format_html
+from django.utils.text import capfirst
 
 from webapp import charts
 
@@ -46,6 +47,13 @@ def duration(seconds: float | None) -> str:
         return f"{seconds:.0f} s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+@register.filter
+def sentence(message: str | None) -> str:
+    """With a capital, unless it starts with the name of a file, a model or a parameter."""
+    message = message or ""
+    return capfirst(message) if message.partition(" ")[0].isalpha() else message
 
 
 @register.filter
