@@ -62,7 +62,7 @@ class PrincipalComponents(Projection[Pca]):
 
 
 class FisherDiscriminants(Projection[Lda]):
-    explained = "the separation of the classes"
+    explained = "class separation"
 
     def _axes(self, rows: Tensor, labels: Labels, width: int) -> tuple[Tensor, Tensor]:
         """Whiten the spread within classes, then take the principal axes of the classes' means."""
