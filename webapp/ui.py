@@ -50,10 +50,10 @@ def duration(seconds: float | None) -> str:
 
 
 @register.filter
-def sentence(message: str | None) -> str:
+def sentence(message: str | Exception | None) -> str:
     """With a capital, unless it starts with the name of a file, a model or a parameter."""
-    message = message or ""
-    return capfirst(message) if message.partition(" ")[0].isalpha() else message
+    text = str(message or "")
+    return capfirst(text) if text.partition(" ")[0].isalpha() else text
 
 
 @register.filter

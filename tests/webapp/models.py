@@ -39,7 +39,7 @@ def model(model_file, member):
 
 
 @pytest.fixture
-def classify_worker(db, runtime, monkeypatch):
+def classify_worker(db, runtime, monkeypatch, settings):
     """Each message to the classify queue runs its task at once."""
     from workers import classify
 
@@ -50,4 +50,5 @@ def classify_worker(db, runtime, monkeypatch):
 
     monkeypatch.setattr(broker, "send", send)
     monkeypatch.setattr(classify, "models", answering.WarmModels(runtime, limit=10**9))
+    settings.WORKER_TIMEOUT = 3600  # this worker has no heartbeat, and a test may train first
     return worker("classifier", "classify")

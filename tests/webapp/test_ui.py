@@ -9,6 +9,7 @@ from webapp.ui import sentence
         ("the file is empty", "The file is empty"),
         ("timm/resnet18.tv_in1k could not be downloaded",) * 2,
         ("cat.jpg: damaged image",) * 2,
+        (ValueError("no worker"), "No worker"),
         (None, ""),
     ],
 )
