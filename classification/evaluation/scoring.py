@@ -19,8 +19,8 @@ from classification.model_file import ModelInfo
 from classification.results import Result
 from classification.runtime import Runtime
 from classification.steps import Evaluate, Examination
+from classification.working_set import ROWS_AT_ONCE
 
-ROWS_AT_ONCE = 2048
 TOP = 5
 UNBALANCED = 1.5  # the largest class to the smallest
 
